@@ -1,0 +1,28 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class SeqaError(ValueError):
+    """A problem with the user's input. The message names the file or value, and the fix."""
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> SeqaError:
+    """The error for a name that is not among the known ones.
+
+    >>> print(unknown("split", "tset", ["train", "test"]))
+    Unknown split 'tset'. Did you mean 'test'? Choose from: train, test.
+    """
+    hint = "".join(f" Did you mean {match!r}?" for match in get_close_matches(name, known, n=1))
+    return SeqaError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def choose(kind: str, name: str, table: Mapping[str, T]) -> T:
+    """Look a name up in a table, or say which names exist."""
+    if name not in table:
+        raise unknown(kind, name, table)
+    return table[name]

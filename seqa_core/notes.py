@@ -1,0 +1,16 @@
+"""Notes and progress bars. Both go to standard error, which leaves standard output to results."""
+
+import logging
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm.auto import tqdm
+
+T = TypeVar("T")
+
+log = logging.getLogger("seqa")
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """Show a bar once a loop has run for a second."""
+    return tqdm(items, desc=label, total=total, delay=1, mininterval=0.5)
