@@ -1,0 +1,40 @@
+"""How many ways a dataset asks about each image: ANQI, ANQA and ANQS."""
+
+import polars as pl
+
+from seqa_metrics.inputs import Values, columns
+
+
+def anqi(image_ids: Values) -> float:
+    """Rows for each image.
+
+    >>> anqi(["a", "a", "a", "b"])
+    2.0
+    """
+    rows = columns(image_ids=image_ids)
+    return rows.height / rows["image_ids"].n_unique()
+
+
+def anqa(image_ids: Values, answers: Values) -> float:
+    """Rows that share image and answer with another row, for each image.
+
+    >>> anqa(["a", "a", "a", "b"], ["yes", "Yes", "liver", "yes"])
+    1.0
+    """
+    rows = columns(image_ids=image_ids, answers=answers)
+    return _sharing(rows) / rows["image_ids"].n_unique()
+
+
+def anqs(image_ids: Values, answers: Values, answer_types: Values) -> float:
+    """Open rows that share image and answer with another open row, for each image of the whole dataset.
+
+    >>> anqs(["a", "a", "b", "b"], ["liver", "liver", "no", "no"], ["open", "open", "closed", "closed"])
+    1.0
+    """
+    rows = columns(image_ids=image_ids, answers=answers, answer_types=answer_types)
+    return _sharing(rows.filter(answer_types="open")) / rows["image_ids"].n_unique()
+
+
+def _sharing(rows: pl.DataFrame) -> int:
+    pairs = rows.select("image_ids", pl.col("answers").str.strip_chars().str.to_lowercase())
+    return int(pairs.is_duplicated().sum())
