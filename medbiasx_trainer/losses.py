@@ -1,0 +1,68 @@
+"""The loss terms of Med-BiasX and RMLVQA. Each works in float32 or better, whatever its inputs' precision."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+DDC_EPSILON = 1e-3
+DDC_LINEAR_ABOVE = 10.0
+
+
+def ecc_loss(logits: Tensor, question_logits: Tensor, margin: float = 1.0, temperature: float = 1.0) -> Tensor:
+    """Energy-aware confidence constraint (equations 3 and 4): the joint head's energy must be lower by `margin`.
+
+    >>> ecc_loss(torch.zeros(2, 3), torch.zeros(2, 3), margin=2.0)
+    tensor(4.)
+    """
+    gap = margin + _energy(logits, temperature) - _energy(question_logits, temperature)
+    return gap.relu().square().mean()
+
+
+def ddc_loss(logits: Tensor, question_logits: Tensor, labels: Tensor) -> Tensor:
+    """Distribution-aware dependence calibration (equations 5 to 7). `labels` are class indices or distributions.
+
+    Two departures keep it finite: an epsilon under D_q, and an exponential that continues as a line above 10.
+
+    >>> round(ddc_loss(torch.zeros(1, 2), torch.zeros(1, 2), torch.tensor([0])).item(), 2)  # 1 + log 2
+    1.69
+    """
+    joint, question = _divergence(logits, labels), _divergence(question_logits, labels)
+    gap = joint - question
+    growth = gap.clamp(max=DDC_LINEAR_ABOVE).exp() * (1 + (gap - DDC_LINEAR_ABOVE).relu())
+    return growth + torch.log1p(joint / (question + DDC_EPSILON))
+
+
+def margin_logits(cosines: Tensor, margins: Tensor, scale: float) -> Tensor:
+    """s·cos(θ + m) for each answer, continued as s·(cos θ - m·sin m) where θ + m passes π."""
+    cosines = _widened(cosines)
+    sines = (1 - cosines.square()).clamp(min=1e-6).sqrt()  # The root's slope is infinite at 0.
+    shifted = cosines * margins.cos() - sines * margins.sin()
+    return scale * torch.where(cosines > (math.pi - margins).cos(), shifted, cosines - margins * margins.sin())
+
+
+def contrastive_loss(features: Tensor, labels: Tensor) -> Tensor:
+    """RMLVQA's pull between rows with one answer and push between the others. It is 0 for a batch with one answer."""
+    unit = F.normalize(_widened(features), dim=-1, eps=1e-4)
+    cosines = unit @ unit.T
+    same = labels[:, None] == labels[None, :]
+    push = (cosines.exp() * ~same).sum().clamp(min=1e-6).log()
+    pull = (cosines * same).sum() / same.sum()
+    return (push - pull) * (~same).any()
+
+
+def _energy(logits: Tensor, temperature: float) -> Tensor:
+    return -temperature * torch.logsumexp(_widened(logits) / temperature, dim=-1)
+
+
+def _divergence(logits: Tensor, labels: Tensor) -> Tensor:
+    """KL(labels ‖ softmax(logits)), averaged over the batch."""
+    log_probabilities = _widened(logits).log_softmax(dim=-1)
+    if labels.ndim == 1:
+        return F.nll_loss(log_probabilities, labels.long())
+    return F.kl_div(log_probabilities, labels.to(log_probabilities.dtype), reduction="batchmean").clamp(min=0)
+
+
+def _widened(values: Tensor) -> Tensor:
+    return values.to(torch.promote_types(values.dtype, torch.float32))

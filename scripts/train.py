@@ -1,0 +1,50 @@
+"""Train with the usual Trainer flags, on one process or many.
+
+accelerate launch scripts/train.py --data demo --output_dir runs/model --method medbiasx --eval_strategy epoch
+"""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from transformers import HfArgumentParser
+
+import seqa_datasets
+from medbiasx_trainer import MedBiasXArguments
+from medbiasx_trainer.assembly import ModelArguments
+from medbiasx_trainer.training import build_trainer, save_trained
+from seqa_core import SeqaError
+from seqa_core.writes import check_writable, read_manifest, write_manifest
+
+
+@dataclass
+class DataArguments:
+    data: str = field(default="demo", metadata={"help": "A dataset's name or folder."})
+    source: list[str] = field(
+        default_factory=list, metadata={"help": "Local source files of a named dataset.", "aliases": ["--from"]}
+    )
+
+
+def main() -> None:
+    parser = HfArgumentParser((DataArguments, ModelArguments, MedBiasXArguments), description=__doc__)
+    data, model_args, args = parser.parse_args_into_dataclasses()
+    out = Path(args.output_dir)
+    with args.main_process_first():
+        corpus = seqa_datasets.read(data.data, data.source)
+        check_writable(out, "model")
+        if not read_manifest(out, "model"):  # Checkpoints arrive before the model does.
+            write_manifest(out, "model", {})
+    trainer = build_trainer(corpus, args, model_args)
+    trainer.train(resume_from_checkpoint=args.resume_from_checkpoint)
+    if args.do_eval:
+        trainer.evaluate()
+    if args.should_save:
+        save_trained(trainer, out, {"dataset": corpus.about.name, "processes": args.world_size})
+    trainer.accelerator.end_training()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except SeqaError as error:
+        sys.exit(f"Error: {error}")
