@@ -1,0 +1,1 @@
+"""Models under test: training and prediction steps, scoring, the report, and the workflow that joins them."""

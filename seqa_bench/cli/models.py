@@ -1,0 +1,66 @@
+"""Commands that train or ask a model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from seqa_bench.cli.options import Backbone, Count, Data, Epochs, Method, Paraphraser, Seed, Source
+from seqa_bench.cli.results import print_scores
+
+
+def run(
+    data: Data = "demo",
+    source: Source = None,
+    out: Annotated[Path | None, Option(help="The folder for all results.", show_default="./runs/NAME")] = None,
+    method: Method = "medbiasx",
+    seed: Seed = 0,
+    epochs: Epochs = None,
+    backbone: Backbone = None,
+    paraphraser: Paraphraser = "rules",
+    count: Count = 10,
+) -> None:
+    """Paraphrase a dataset, train a model, and report how accurate and consistent it is.
+
+    Run again, it skips the stages that are done.
+    """
+    import seqa_datasets
+    from seqa_bench import workflow
+    from seqa_bench.training import Recipe
+
+    corpus = seqa_datasets.read(data, source)
+    out = out or Path("runs", Path(corpus.about.name).name)
+    print_scores(workflow.run(corpus, out, Recipe(method, seed, epochs, backbone), paraphraser, count))
+    print(f"Report: {out / 'report.html'}")
+
+
+def train(
+    data: Data,
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    source: Source = None,
+    method: Method = "medbiasx",
+    seed: Seed = 0,
+    epochs: Epochs = None,
+    backbone: Backbone = None,
+) -> None:
+    """Train a model on a dataset's train split."""
+    import seqa_datasets
+    from seqa_bench import training
+
+    training.train(seqa_datasets.read(data, source), out, training.Recipe(method, seed, epochs, backbone))
+    print(out)
+
+
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A folder that `seqa train` wrote.")],
+    data: Data,
+    out: Annotated[Path, Option(help="The JSON Lines file to write.")],
+    source: Source = None,
+    split: Annotated[str, Option(help="train, validation or test.")] = "test",
+) -> None:
+    """Write a model's answer to every row of a split."""
+    import seqa_datasets
+    from seqa_bench import predictions
+
+    predictions.predict(model, seqa_datasets.read(data, source), split, out)
+    print(out)
