@@ -19,6 +19,8 @@ from seqa_core.errors import SeqaError
 SEPARATORS = ",\t;|"
 HEADER_SEARCH_ROWS = 30
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".parquet", *JSON, *SPREADSHEETS)
 
 
 def read_table(path: Path, expected: Collection[str] = ()) -> pl.DataFrame:
@@ -68,13 +70,13 @@ def read_text(path: Path) -> str:
 def _read(path: Path, expected: Collection[str]) -> pl.DataFrame:
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        return _from_columns(path, ((c.name, c.to_list()) for c in pl.read_parquet(path, glob=False)))
+        return text_table(path, ((c.name, c.to_list()) for c in pl.read_parquet(path, glob=False)))
     if suffix in SPREADSHEETS:
         book = CalamineWorkbook.from_path(path)
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names]
         return _from_grid(path, max(sheets, key=lambda grid: _header(grid, expected)[0][0]), expected)
     text = read_text(path)
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r"\s*(\[\s*)?\{", text):
+    if suffix in JSON or re.match(r"\s*(\[\s*)?\{", text):
         return _from_records(path, _json_records(path, text))
 
     def cells(separator: str, strict: bool = False) -> Iterable[list[str]]:
@@ -105,7 +107,7 @@ def _from_records(path: Path, records: Sequence[Any]) -> pl.DataFrame:
         if not isinstance(record, dict):
             raise SeqaError(f"{path}: item {number} is not a JSON object. Each row must be one, with named fields.")
     names = dict.fromkeys(name for record in records for name in record)
-    return _from_columns(path, ((name, [record.get(name) for record in records]) for name in names))
+    return text_table(path, ((name, [record.get(name) for record in records]) for name in names))
 
 
 def _header(grid: Iterable[Sequence[Any]], expected: Collection[str]) -> tuple[tuple[int, int], int]:
@@ -127,10 +129,11 @@ def _from_grid(path: Path, grid: Sequence[Sequence[Any]], expected: Collection[s
                 "Put quotes around cells that hold the separator."
             )
     named = [(index, name) for index, name in enumerate(header) if column_name(name)]
-    return _from_columns(path, ((name, [row[i] if i < len(row) else None for row in body]) for i, name in named))
+    return text_table(path, ((name, [row[i] if i < len(row) else None for row in body]) for i, name in named))
 
 
-def _from_columns(path: Path, columns: Iterable[tuple[Any, Sequence[Any]]]) -> pl.DataFrame:
+def text_table(path: Path | str, columns: Iterable[tuple[Any, Sequence[Any]]]) -> pl.DataFrame:
+    """Named columns of any values as a table of text."""
     series = [pl.Series(column_name(name), [as_text(cell) for cell in cells], pl.String) for name, cells in columns]
     for name, count in Counter(column.name for column in series).items():
         if count > 1:

@@ -109,3 +109,13 @@ def slake_files(tmp_path):
         ]
         (folder / f"{split}.json").write_text(json.dumps(rows))
     return folder
+
+
+@pytest.fixture
+def fake_llm(serve, monkeypatch, tmp_path):
+    """Starts a fake LLM server, with its key in the environment and an empty reply store."""
+    from tests.fake_llm import KEY, FakeLlm
+
+    for name, value in {"GEMINI_API_KEY": KEY, "OPENAI_API_KEY": KEY, "SEQA_CACHE": str(tmp_path / "cache")}.items():
+        monkeypatch.setenv(name, value)
+    return lambda answer: FakeLlm(serve, answer)
