@@ -12,7 +12,7 @@ from seqa_core.errors import SeqaError
 from seqa_core.images import ImageLike, open_image
 
 PAD_ID, UNKNOWN_ID = 0, 1
-MAX_QUESTION_TOKENS = 256
+MAX_QUESTION_TOKENS = 512
 
 
 class MedVqaProcessor(ProcessorMixin):

@@ -13,7 +13,7 @@ from seqa_datasets import Corpus, augment, write_folder
 from seqa_metrics.summary import summarize
 
 
-def run(corpus: Corpus, out: Path, recipe: Recipe, paraphraser: str = "rules", count: int = 10) -> dict[str, Any]:
+def run(corpus: Corpus, out: Path, recipe: Recipe, paraphraser: str = "bank", count: int = 10) -> dict[str, Any]:
     """Leave `dataset/`, `model/`, `predictions.jsonl`, `scores.json` and `report.html` in `out`; return the scores.
 
     A stage is done if its inputs are those of the last time, and its output is still as it left it.

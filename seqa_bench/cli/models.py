@@ -5,19 +5,31 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from seqa_bench.cli.options import Backbone, Count, Data, Epochs, Method, Paraphraser, Seed, Source
+from seqa_bench.cli.options import (
+    Backbone,
+    Columns,
+    Count,
+    Data,
+    Epochs,
+    Method,
+    Paraphraser,
+    Seed,
+    Source,
+    column_mapping,
+)
 from seqa_bench.cli.results import print_scores
 
 
 def run(
     data: Data = "demo",
     source: Source = None,
+    column: Columns = None,
     out: Annotated[Path | None, Option(help="The folder for all results.", show_default="./runs/NAME")] = None,
     method: Method = "medbiasx",
     seed: Seed = 0,
     epochs: Epochs = None,
     backbone: Backbone = None,
-    paraphraser: Paraphraser = "rules",
+    paraphraser: Paraphraser = "bank",
     count: Count = 10,
 ) -> None:
     """Paraphrase a dataset, train a model, and report how accurate and consistent it is.
@@ -28,7 +40,7 @@ def run(
     from seqa_bench import workflow
     from seqa_bench.training import Recipe
 
-    corpus = seqa_datasets.read(data, source)
+    corpus = seqa_datasets.read(data, source, column_mapping(column))
     out = out or Path("runs", Path(corpus.about.name).name)
     print_scores(workflow.run(corpus, out, Recipe(method, seed, epochs, backbone), paraphraser, count))
     print(f"Report: {out / 'report.html'}")
@@ -38,6 +50,7 @@ def train(
     data: Data,
     out: Annotated[Path, Option(help="The model folder to write.")],
     source: Source = None,
+    column: Columns = None,
     method: Method = "medbiasx",
     seed: Seed = 0,
     epochs: Epochs = None,
@@ -47,7 +60,9 @@ def train(
     import seqa_datasets
     from seqa_bench import training
 
-    training.train(seqa_datasets.read(data, source), out, training.Recipe(method, seed, epochs, backbone))
+    training.train(
+        seqa_datasets.read(data, source, column_mapping(column)), out, training.Recipe(method, seed, epochs, backbone)
+    )
     print(out)
 
 
@@ -56,11 +71,12 @@ def predict(
     data: Data,
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],
     source: Source = None,
+    column: Columns = None,
     split: Annotated[str, Option(help="train, validation or test.")] = "test",
 ) -> None:
     """Write a model's answer to every row of a split."""
     import seqa_datasets
     from seqa_bench import predictions
 
-    predictions.predict(model, seqa_datasets.read(data, source), split, out)
+    predictions.predict(model, seqa_datasets.read(data, source, column_mapping(column)), split, out)
     print(out)

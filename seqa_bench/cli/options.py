@@ -3,18 +3,35 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-NAMES = "demo, slake, slake-ld, slake-bias, vqa-rad, vqa-rad-ld, vqa-rad-bias, vqa-rad-framed, vqa-rad-human"
+NAMES = (
+    "demo, slake, slake-ld, slake-bias, vqa-rad, vqa-rad-ld, vqa-rad-bias, vqa-rad-framed, vqa-rad-human, "
+    "path-vqa, path-vqa-ld"
+)
 
-Data = Annotated[str, Argument(metavar="DATA", help=f"A dataset folder, or a name: {NAMES}.")]
+Data = Annotated[str, Argument(metavar="DATA", help=f"A dataset folder, your own table, a Hub id, or a name: {NAMES}.")]
 Source = Annotated[
     list[Path] | None,
-    Option("--from", help="A folder with the named dataset's source files; repeatable. Without it they download."),
+    Option("--from", help="A folder with a named dataset's source files, or with your table's images; repeatable."),
 ]
-Paraphraser = Annotated[str, Option(help="What writes the rewrites: rules.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="OURS=YOURS", help="Name a column of your table, as in question=Frage; repeatable."),
+]
+Paraphraser = Annotated[str, Option(help="What writes the rewrites: bank, rules, gemini[:MODEL] or openai:MODEL.")]
+BaseUrl = Annotated[str | None, Option(help="The LLM server, as in http://localhost:8000/v1.", rich_help_panel="LLM")]
+Concurrency = Annotated[int, Option(help="Requests in flight at once.", rich_help_panel="LLM")]
+Rate = Annotated[int, Option(help="The most requests in any minute.", rich_help_panel="LLM")]
 Count = Annotated[int, Option(help="Rewrites for each question.")]
 Method = Annotated[str, Option(help="The loss: ce, rmlvqa or medbiasx.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the weights and the order of the rows.")]
 Epochs = Annotated[float | None, Option(min=0.001, help="Epochs, if not the default number.")]
 Backbone = Annotated[str | None, Option(help="The image backbone, if not the default: a Hub id or a folder.")]
+
+
+def column_mapping(pairs: list[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise BadParameter(f"--column takes OURS=YOURS, as in question=Frage, not {pair!r}.")
+    return {ours.strip().lower(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs or ())}

@@ -1,0 +1,27 @@
+"""The shipped bank: model-written rewrites of every question in SLAKE and VQA-RAD."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from seqa_core.rows import question_key
+from seqa_datasets.paraphrase.interface import Request, Rewrite
+
+FOLDER = Path(__file__).with_name("bank_data")
+
+
+class BankParaphraser:
+    """Each line of its files is the `bank_key` of a question and then its rewrites, separated by tabs."""
+
+    rounds = 1
+    description = "Rewrites with the origin `bank` are model-written, and not clinically reviewed."
+
+    def rewrite(self, requests: Sequence[Request]) -> list[list[Rewrite]]:
+        lines = (line for path in sorted(FOLDER.glob("*.tsv")) for line in path.read_text("utf-8").splitlines())
+        bank = {key: texts for key, *texts in (line.split("\t") for line in lines)}
+        return [[Rewrite(text, "bank") for text in bank.get(bank_key(request.question), ())] for request in requests]
+
+
+def bank_key(question: str) -> str:
+    """A hash, so that the bank holds none of the sources' own text."""
+    return hashlib.sha256(question_key(question).encode()).hexdigest()[:16]

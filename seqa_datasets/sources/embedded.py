@@ -1,0 +1,55 @@
+"""Tables that hold their images' bytes, as Parquet files and Hub datasets do."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xxhash
+
+from seqa_core.cache import cache_folder, file_digest
+from seqa_core.errors import SeqaError
+from seqa_core.tables import text_table
+from seqa_core.writes import replacing_file
+
+BATCH_ROWS = 64
+
+
+class ImageStore:
+    """Writes each distinct image once, named by its content."""
+
+    def __init__(self) -> None:
+        self.folder, self.checked = cache_folder("images"), set[Path]()
+
+    def add(self, content: bytes) -> str:
+        path = self.folder / xxhash.xxh3_128_hexdigest(content)
+        if path not in self.checked and not (path.is_file() and file_digest(path) == path.name):
+            with replacing_file(path) as draft:
+                draft.write_bytes(content)
+        self.checked.add(path)
+        return str(path)
+
+
+def read_parquet(path: Path) -> pl.DataFrame:
+    try:
+        return unpack_images(pq.ParquetFile(path).iter_batches(BATCH_ROWS), path)
+    except pa.ArrowException as error:
+        raise SeqaError(f"{path} cannot be read as Parquet: {error}") from None
+
+
+def unpack_images(batches: Iterable[Any], name: Path | str) -> pl.DataFrame:
+    """Arrow batches as one text table, with a path in place of each image. One batch is in memory at a time."""
+    store = ImageStore()
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, dict) and value.keys() == {"bytes", "path"}:
+            value = value["bytes"] or value["path"]
+        return store.add(value) if isinstance(value, bytes) else value
+
+    columns: dict[str, list[Any]] = {}
+    for batch in batches:
+        for column, values in batch.to_pydict().items():
+            columns.setdefault(column, []).extend(map(cell, values))
+    return text_table(name, columns.items())
