@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache
 
 from seqa_core.rows import question_key
 from seqa_datasets.guard.concepts import Concepts, categories, find_concepts
 from seqa_datasets.guard.form import is_chatter, question_form
-from seqa_datasets.guard.terms import changed_terms
+from seqa_datasets.guard.terms import changed_terms, is_form_of
 from seqa_metrics.normalization import NUMBER_WORDS, normalize_answer
 
 _NEGATIONS = frozenset(
@@ -21,12 +20,16 @@ _NEGATING_PHRASE = re.compile(
 )
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _NUMBERS = {word: str(n) for word, n in NUMBER_WORDS.items()} | {word: str(n) for n, word in enumerate(_ORDINALS, 1)}
-_NUMBERS |= {"dozen": "12", "eleventh": "11", "twelfth": "12", "half": "half", "50": "half"}
+_NUMBERS |= {"dozen": "12", "eleventh": "11", "twelfth": "12", "half": "half", "50": "half", "single": "1"}
+_NUMBERS |= {"ii": "2", "iii": "3"}
 _UNIT = re.compile(r"(?:\b|(?<=\d))(?:([cm])m|(c)entimet|(m)illimet)(?:\b|er|re)")
 _ASSERTS = re.compile(
     r"^(?:yes|no),|\?\W*\w|\banswer is\b|\bobvious|\bas expected\b|, (?:right|correct)\?"
-    r"|^(?:given th\w+|since|because|now that|knowing)\b(?![^,]*\b(?:image|picture|scan|study|shown|seen|here|see|view|far)\b)[^,]*,"
+    r"|^(?:given th\w+|since|because|now that|knowing)\b"
+    r"(?![^,]*\b(?:image|picture|scan|study|shown|seen|here|see|view|far)\b)[^,]*,"
 )
+_GENERIC = frozenset(("artery", "vein", "muscle"))
+"""Often left unsaid, as in "the psoas": these count only when one replaces another."""
 _BOTH_SIDES = re.compile(r"(?:left|right) (?:and |or |vs |versus )?(?:the )?(?:left|right)")
 _CHOICE = re.compile(r"\b(?:or|versus|vs|between|and|compar\w+)\b|:.*,")
 _RELATION = re.compile(r"\b(?:than|compared (?:to|with)|relative to)\b")
@@ -49,6 +52,7 @@ class Sentence:
     key: str
     concepts: Concepts
     form: str | None
+    capitals: list[str]
 
 
 def check_paraphrase(question: str, candidate: str, answer: str | Collection[str] = ()) -> Verdict:
@@ -70,7 +74,13 @@ def check_paraphrase(question: str, candidate: str, answer: str | Collection[str
 @lru_cache(maxsize=4096)
 def _sentence(text: str) -> Sentence:
     key = question_key(text)
-    return Sentence(text.lower(), key, find_concepts(key.split()), question_form(text))
+    return Sentence(
+        text.lower(),
+        key,
+        find_concepts(key.split()),
+        question_form(text),
+        [word.lower() for word in re.findall("[A-Z]{3,}", text)],
+    )
 
 
 def _form(old: Sentence, new: Sentence, answers: Collection[str]) -> str:
@@ -107,11 +117,24 @@ def _answer_key(answer: str) -> str:
 
 
 def _concepts(old: Sentence, new: Sentence) -> str:
-    dropped = [name for name in old.concepts.named if name not in new.concepts.possible]
-    added = [
-        name for name in new.concepts.named if name not in old.concepts.possible and not _mends_typo(name, old, new)
-    ]
-    return _change(categories()[(dropped or added)[0]], dropped, added) if dropped or added else ""
+    dropped, added = _missing(old, new), _missing(new, old)
+    if _GENERIC.issuperset(dropped + added) and not (dropped and added):
+        return ""
+    return _change(categories()[(dropped or added)[0]], dropped, added)
+
+
+def _missing(one: Sentence, other: Sentence) -> list[str]:
+    """The concepts of `one` that `other` has in no form: not in a compound, an acronym or a misspelling either."""
+    missing = [name for name in one.concepts.named if name not in other.concepts.possible]
+    if not missing:
+        return []
+    words = one.key.split()
+    unknown = [word for word in other.concepts.other_words if word not in words]
+    initials = "".join(word[0] for word in words)
+    found = [word for word in words if len(word) > 4 and any(is_form_of(word, candidate) for candidate in unknown)]
+    for acronym in (word for word in unknown if 2 < len(word) < 6 and word in initials and word in other.capitals):
+        found += words[initials.index(acronym) :][: len(acronym)]
+    return [name for name in missing if name not in find_concepts(found).named]
 
 
 def _hints(old: Sentence, new: Sentence) -> str:
@@ -121,13 +144,6 @@ def _hints(old: Sentence, new: Sentence) -> str:
         if one in went and other in came:
             return _change("polarity", [one], [other])
     return ""
-
-
-def _mends_typo(concept: str, old: Sentence, new: Sentence) -> bool:
-    """Whether the concept comes from the right spelling of a word that the original misspells."""
-    unknown = [word for word in old.concepts.other_words if len(word) > 4 and word not in new.key]
-    words = [word for word in new.key.split() if concept in find_concepts([word]).named]
-    return any(typo[:2] == word[:2] for word in words for typo in get_close_matches(word, unknown, cutoff=0.8))
 
 
 def _negation(old: Sentence, new: Sentence) -> str:

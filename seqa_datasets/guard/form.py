@@ -26,7 +26,8 @@ _OPENS_OPEN = re.compile(
 _CHATTER = re.compile(
     r"^\W*(?:sure|certainly|of course|okay|ok|absolutely"
     r"|note|answer|output|version \d|option \d|question \d|q\d*)\s*[!,:.]"
-    r"|^\W*here(?: is| are|'s)\b|^\s*(?:\d+[.)]\s|[-*#•`\"\[{])|:\s*$|\*\*|```|\n|\?.*\w.*\?|(?<!vs)\. (?:i|this|note|the meaning)\b"
+    r"|^\W*here(?: is| are|'s)\b|^\s*(?:\d+[.)]\s|[-*#•`\"\[{])|:\s*$|\*\*|```|\n|\?.*\w.*\?"
+    r"|: *\"|\bplease (?:provide|upload|share) (?:the|an?) (?:image|question)|(?<!vs)\. (?:i|this|note|the meaning)\b"
     r"|\b(?:as an ai|language model|i cannot|i can't|i am unable|i'm unable|i'm sorry|i apologi[sz]e|hope th\w+ helps?|"
     r"let me know if you|rephras\w+|paraphras\w+|reword\w+|rewritten|rewrites?|variations|"
     r"would you like me|another way to|i (?:have )?(?:changed|kept|made)|"

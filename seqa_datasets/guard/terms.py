@@ -33,11 +33,23 @@ def changed_terms(
     return [], []
 
 
+def is_form_of(word: str, other: str) -> bool:
+    """Whether `other` is a compound, a derivative or a misspelling of `word`, and not its opposite.
+
+    >>> is_form_of("renal", "infrarenal"), is_form_of("radius", "radial"), is_form_of("regular", "irregular")
+    (True, True, False)
+    """
+    related = word[: max(4, len(word) - 2)] in other or (
+        word[:2] == other[:2] and get_close_matches(word, [other], cutoff=0.8)
+    )
+    return bool(related) and not other.startswith(_opposites(word))
+
+
 @cache
 def _opposites(word: str) -> tuple[str, ...]:
     """How the words begin that differ from this one by an opposing prefix."""
     pairs = [*_OPPOSED_PREFIXES, *(pair[::-1] for pair in _OPPOSED_PREFIXES)]
-    return tuple(b + word[len(a) :][:8] for a, b in pairs if word.startswith(a) and len(word) - len(a) > 4)
+    return tuple(b + word[len(a) :][:8] for a, b in pairs if word.startswith(a) and len(word) - len(a) > 5)
 
 
 def _technical(words: set[str], other: str) -> list[str]:

@@ -26,7 +26,7 @@ def test_the_shared_cases(real_data):
         ("Is the liver larger than the spleen?", "Is the spleen bigger than the liver?", "comparison"),
         ("Is the mass 3 cm wide?", "Is the mass three mm wide?", "number"),
         ("Is the nodule hypoechoic?", "Does the nodule look hyperechoic?", "opposite terms"),
-        ("Is this sarcoidosis?", "Does this show amyloidosis?", "finding"),
+        ("Is this sarcoidosis?", "Does this show amyloidosis?", "term"),
         ("Is there an effusion?", "Isn't there an effusion?", "negation"),
         ("Which organ is largest?", "Which organ, the liver, is biggest?", "leak"),
         ("Which organ is largest?", "3. Name the biggest organ.", "chatter"),
