@@ -17,6 +17,7 @@ from seqa_datasets import Corpus
 
 def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArguments) -> MedBiasXTrainer:
     """A Trainer for a new model. It sees the train split, and the validation split if `args` ask for evaluation."""
+    corpus.check_groups()
     rows = corpus.split("train").filter(pl.col("answer").str.strip_chars() != "")
     if rows.is_empty():
         raise SeqaError(f"No training row of {corpus.about.name} has an answer.")

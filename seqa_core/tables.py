@@ -35,7 +35,11 @@ def read_table(path: Path, expected: Collection[str] = ()) -> pl.DataFrame:
         table = _read(path, expected)
     except (CalamineError, csv.Error, pl.exceptions.PolarsError) as error:
         raise SeqaError(f"{path} cannot be read as a table: {str(error).splitlines()[0]}") from None
-    if table.width:
+    return without_empty_rows(table, path)
+
+
+def without_empty_rows(table: pl.DataFrame, path: Path) -> pl.DataFrame:
+    if table.width and not table[:, 0].str.contains(r"\S").fill_null(False).all():
         table = table.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
     if table.is_empty():
         raise SeqaError(f"{path} has no rows.")
@@ -128,6 +132,8 @@ def _from_grid(path: Path, grid: Sequence[Sequence[Any]], expected: Collection[s
                 f"{path}: row {number} has {len(row)} cells, but the header has {len(header)}. "
                 "Put quotes around cells that hold the separator."
             )
+        if len(row) == 1 and len(header) > 2 and str(row[0]).strip():
+            raise SeqaError(f"{path}: row {number}, {row[0][:40]!r}, has no separator, so it is not data. Remove it.")
     named = [(index, name) for index, name in enumerate(header) if column_name(name)]
     return text_table(path, ((name, [row[i] if i < len(row) else None for row in body]) for i, name in named))
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from seqa_core.errors import SeqaError
-from seqa_core.rows import question_key
+from seqa_core.rows import question_key, question_keys
 from seqa_datasets.paraphrase import Request, Rewrite
 
 MAX_COUNT = 100
@@ -17,9 +17,8 @@ MAX_COUNT = 100
 
 def keyed(rows: pl.DataFrame) -> pl.DataFrame:
     """Add each row's `_key`, which is the same for the same question, and its `_side`."""
-    keys = {question: question_key(question) for question in rows["question"].unique()}
     side = pl.when(pl.col("split") == "train").then(pl.lit("train")).otherwise(pl.lit("evaluation"))
-    return rows.with_columns(_key=pl.col("question").replace_strict(keys), _side=side)
+    return rows.with_columns(_key=question_keys(rows["question"]), _side=side)
 
 
 @dataclass

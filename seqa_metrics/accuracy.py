@@ -5,6 +5,12 @@ import polars as pl
 from seqa_metrics.inputs import Values, columns
 from seqa_metrics.scorers import credit
 
+ACCURACY_ROWS = {
+    "accuracy": pl.col("answer_types").is_not_null(),
+    "accuracy_open": pl.col("answer_types") == "open",
+    "accuracy_closed": pl.col("answer_types") == "closed",
+}
+
 
 def vqa_accuracy(
     predictions: Values, references: Values, answer_types: Values, scorer: str = "exact"
@@ -15,14 +21,5 @@ def vqa_accuracy(
     {'accuracy': 0.5, 'accuracy_open': 0.0, 'accuracy_closed': 1.0}
     """
     rows = columns(predictions=predictions, references=references, answer_types=answer_types)
-    return accuracies(rows.with_columns(credit(rows, scorer)))
-
-
-def accuracies(rows: pl.DataFrame) -> dict[str, float | None]:
-    """`vqa_accuracy` of rows that already have their `credit`."""
-    earned, kind = pl.col("credit"), pl.col("answer_types")
-    return rows.select(
-        accuracy=earned.mean(),
-        accuracy_open=earned.filter(kind == "open").mean(),
-        accuracy_closed=earned.filter(kind == "closed").mean(),
-    ).row(0, named=True)
+    means = {name: pl.col("credit").filter(where).mean() for name, where in ACCURACY_ROWS.items()}
+    return rows.with_columns(credit(rows, scorer)).select(**means).row(0, named=True)

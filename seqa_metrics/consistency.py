@@ -20,7 +20,8 @@ def tar_sc(predictions: Values, references: Values, group_ids: Values, scorer: s
     >>> tar_sc(list("aaabc" "ddef"), list("aaaaa" "dddd"), [0] * 5 + [1] * 4)
     0.55
     """
-    return mean_group_accuracy(_tally(predictions, references, group_ids, scorer))
+    groups = _tally(predictions, references, group_ids, scorer)
+    return float(np.mean((groups["credit"] / groups["size"]).to_numpy()))
 
 
 def consensus(predictions: Values, references: Values, group_ids: Values, scorer: str = "exact") -> dict[int, float]:
@@ -38,25 +39,19 @@ def consistency_level(predictions: Values, group_ids: Values) -> dict[str, Any]:
     >>> consistency_level(["a", "A", "b", "c"], [0, 0, 0, 1])
     {'consistency_level': 1.5, 'consistency_histogram': {1: 1, 2: 1}}
     """
-    return level_summary(group_levels(columns(predictions=predictions, group_ids=group_ids)))
+    rows = columns(predictions=predictions, group_ids=group_ids)
+    return level_summary(tally_groups(rows.with_columns(vote=normalize_answers(rows["predictions"]))))
 
 
-def tally_groups(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each group's size, its summed credit, and its number of fully correct rows."""
-    earned = pl.col("credit")
-    return rows.group_by("group_ids", maintain_order=True).agg(
-        size=pl.len(), credit=earned.sum(), correct=(earned == 1).sum()
-    )
-
-
-def group_levels(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each group's consistency level."""
-    votes = rows.with_columns(normalize_answers(rows["predictions"])).group_by("group_ids", "predictions").len()
-    return votes.group_by("group_ids").agg(level=pl.col("len").max())
-
-
-def mean_group_accuracy(groups: pl.DataFrame) -> float:
-    return float(np.mean((groups["credit"] / groups["size"]).to_numpy()))
+def tally_groups(rows: pl.DataFrame, *more: pl.Expr) -> pl.DataFrame:
+    """Each group's size; from `credit`, its sum and the fully correct rows; and from `vote`, the consistency level."""
+    earned, figures = pl.col("credit"), [pl.len().alias("size"), *more]
+    if "credit" in rows.columns:
+        figures += [earned.sum(), (earned == 1).sum().alias("correct")]
+    if "vote" in rows.columns:
+        rows = rows.with_columns(votes=pl.col("vote").count().over("group_ids", "vote"))
+        figures.append(pl.col("votes").max().alias("level"))
+    return rows.group_by("group_ids", maintain_order=True).agg(figures)
 
 
 def consensus_curve(groups: pl.DataFrame) -> dict[int, float]:

@@ -18,7 +18,16 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (models.run, data.build, data.split, data.augment, models.train, models.predict, results.score):
+for command in (
+    models.run,
+    data.build,
+    data.split,
+    data.augment,
+    models.train,
+    models.predict,
+    results.score,
+    results.audit,
+):
     app.command()(command)
 
 

@@ -15,9 +15,11 @@ from seqa_bench.cli.options import (
     Paraphraser,
     Seed,
     Source,
+    Split,
     column_mapping,
 )
-from seqa_bench.cli.results import print_scores
+from seqa_bench.cli.results import print_tables
+from seqa_bench.display.scores import main_tables
 
 
 def run(
@@ -42,8 +44,8 @@ def run(
 
     corpus = seqa_datasets.read(data, source, column_mapping(column))
     out = out or Path("runs", Path(corpus.about.name).name)
-    print_scores(workflow.run(corpus, out, Recipe(method, seed, epochs, backbone), paraphraser, count))
-    print(f"Report: {out / 'report.html'}")
+    print_tables(main_tables(workflow.run(corpus, out, Recipe(method, seed, epochs, backbone), paraphraser, count)))
+    print(f"\nReport: {out / 'report.html'}")
 
 
 def train(
@@ -72,11 +74,14 @@ def predict(
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],
     source: Source = None,
     column: Columns = None,
-    split: Annotated[str, Option(help="train, validation or test.")] = "test",
+    split: Split = "test",
+    images: Annotated[
+        str, Option(help="original; or shuffled or blank, to see if the model looks at them.")
+    ] = "original",
 ) -> None:
     """Write a model's answer to every row of a split."""
     import seqa_datasets
     from seqa_bench import predictions
 
-    predictions.predict(model, seqa_datasets.read(data, source, column_mapping(column)), split, out)
+    predictions.predict(model, seqa_datasets.read(data, source, column_mapping(column)), split, out, images)
     print(out)

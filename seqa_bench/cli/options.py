@@ -23,6 +23,7 @@ Paraphraser = Annotated[str, Option(help="What writes the rewrites: bank, rules,
 BaseUrl = Annotated[str | None, Option(help="The LLM server, as in http://localhost:8000/v1.", rich_help_panel="LLM")]
 Concurrency = Annotated[int, Option(help="Requests in flight at once.", rich_help_panel="LLM")]
 Rate = Annotated[int, Option(help="The most requests in any minute.", rich_help_panel="LLM")]
+Split = Annotated[str, Option(help="train, validation or test.")]
 Count = Annotated[int, Option(help="Rewrites for each question.")]
 Method = Annotated[str, Option(help="The loss: ce, rmlvqa or medbiasx.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the weights and the order of the rows.")]

@@ -1,45 +1,76 @@
 """Commands that print figures."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from seqa_bench import figures
+from seqa_bench.cli.options import Columns, Data, Source, Split, column_mapping
+from seqa_bench.display import scores as display
+from seqa_bench.display.audit import audit_tables
+from seqa_bench.display.table import FORMATS, Table
+from seqa_core.errors import choose
+from seqa_core.notes import log
+
+Json = Annotated[bool, Option("--json", help="Print every figure as JSON.")]
+Format = Annotated[str, Option("--format", help="How to print tables: table, markdown or latex.")]
 
 
 def score(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Files that `seqa predict` wrote.")],
-    scorer: Annotated[str, Option(help="How answers are compared: exact.")] = "exact",
-    as_json: Annotated[bool, Option("--json", help="Print JSON: an object for one file, a list for more.")] = False,
-    report: Annotated[Path | None, Option(help="Also write an HTML report on the first file.")] = None,
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Predictions, from seqa or from another tool.")],
+    data: Annotated[str | None, Option(help="The dataset, for its references, groups and images.")] = None,
+    source: Source = None,
+    split: Split = "test",
+    column: Columns = None,
+    scorer: Annotated[str, Option(help="How answers are compared: exact, lenient or recall.")] = "exact",
+    as_json: Json = False,
+    style: Format = "table",
+    report: Annotated[Path | None, Option(help="Also write an HTML report to this file.")] = None,
+    plots: Annotated[Path | None, Option(help="Also save the plots in this folder, as PDF and PNG.")] = None,
 ) -> None:
-    """Score predictions for accuracy and consistency."""
-    from seqa_bench.predictions import read_predictions
-    from seqa_metrics.summary import summarize
+    """Score predictions for accuracy and consistency. Several files are compared with the first."""
+    from seqa_bench.scoring import score_files
 
-    results = [{"file": str(file), **summarize(read_predictions(file), scorer)} for file in files]
-    if report:
-        from seqa_bench.report import write_report
+    corpus = None
+    if data:
+        import seqa_datasets
 
-        write_report(results[0], report)
+        corpus = seqa_datasets.read(data, source)
+    results = score_files(files, corpus, split, scorer, column_mapping(column))
+    if report or plots:
+        from seqa_bench.report import save_plots, write_report
+
+        if report:
+            write_report(results, report, corpus)
+        if plots:
+            save_plots(results[0], plots, corpus)
+    scores = [result.scores for result in results]
     if as_json:
-        print(json.dumps(results if len(results) > 1 else results[0], indent=2))
+        print(json.dumps(scores if len(scores) > 1 else scores[0], indent=2))
     else:
-        for scores in results:
-            print_scores(scores)
+        tables = [table for each in scores for table in display.main_tables(each)]
+        print_tables(
+            tables + (display.comparison(scores) if len(scores) > 1 else display.breakdown_tables(scores[0])), style
+        )
+    for each in scores:
+        for note in each["notes"]:
+            log.info(f"{each['file']}: {note}")
 
 
-def print_scores(scores: dict[str, Any]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+def audit(
+    data: Data, source: Source = None, column: Columns = None, as_json: Json = False, style: Format = "table"
+) -> None:
+    """Show a dataset's answer priors, its leaks, and what rules score that never see the image."""
+    import seqa_datasets
 
-    console = Console(markup=False, highlight=False)
-    table = Table("", *(Column(name, justify="right") for name in figures.HEADER[1:]), box=box.SIMPLE)
-    for row in figures.accuracy_rows(scores):
-        table.add_row(*row)
-    console.print(f"{figures.title(scores)}, scorer: {scores['scorer']}", table)
-    for name, value in figures.consistency_rows(scores):
-        console.print(f"{name}: {value}")
+    result = seqa_datasets.audit(seqa_datasets.read(data, source, column_mapping(column)))
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        print_tables(audit_tables(result), style)
+
+
+def print_tables(tables: Iterable[Table], style: str = "table") -> None:
+    print("\n".join(map(choose("format", style, FORMATS), tables)), end="")

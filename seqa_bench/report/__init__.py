@@ -1,20 +1,47 @@
-"""The report: one HTML file that needs nothing else."""
+"""The report: one HTML file that works offline, on a phone and in print."""
 
+from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import jinja2
 
-from seqa_bench import figures
-from seqa_bench.report.plots import consistency_histogram, svg
-from seqa_core import __version__
+from seqa_bench.display import scores as display
+from seqa_bench.report.gallery import gallery
+from seqa_bench.report.plots import as_address, plots
+from seqa_bench.report.verdict import verdict
+from seqa_bench.scoring import Result
 from seqa_core.writes import replacing_file
 
+if TYPE_CHECKING:
+    from seqa_datasets import Corpus
 
-def write_report(scores: dict[str, Any], path: Path) -> None:
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True)
+LIBRARIES = ("seqa", "torch", "transformers", "datasets", "polars")
+
+
+def write_report(results: Sequence[Result], path: Path, corpus: "Corpus | None" = None) -> None:
+    """Report on the first result in full, and compare the others with it."""
+    first, scores = results[0], results[0].scores
+    others = [display.headline(result.scores) for result in results[1:]]
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True, trim_blocks=True)
     page = environment.get_template("report.html.jinja").render(
-        scores=scores, figures=figures, histogram=svg(consistency_histogram(scores)), version=__version__
+        title=display.title(scores),
+        scores=scores,
+        verdict=verdict(scores),
+        tables=[*display.main_tables(scores), *others, *display.comparison([result.scores for result in results])],
+        plots=[(plot, as_address(plot.figure)) for plot in plots(first, corpus)],
+        breakdowns=display.breakdown_tables(scores),
+        gallery=gallery(first.scored),
+        versions={name: version(name) for name in LIBRARIES},
     )
     with replacing_file(path) as draft:
         draft.write_text(page, encoding="utf-8")
+
+
+def save_plots(result: Result, folder: Path, corpus: "Corpus | None" = None) -> None:
+    """Write each plot as PDF and PNG, for a paper."""
+    for plot in plots(result, corpus):
+        for suffix in ("pdf", "png"):
+            with replacing_file(folder / f"{plot.name}.{suffix}") as draft:
+                plot.figure.savefig(draft, dpi=300)

@@ -21,7 +21,9 @@ def test_on_the_demo_medbiasx_beats_cross_entropy(seqa):
 def test_a_second_run_redoes_only_what_changed(seqa, slake_files, tiny_backbone):
     def redone(*more):
         result = seqa("run", "slake", "--from", slake_files, "--backbone", tiny_backbone, "--epochs", 1, *more)
-        return [stage for stage in ("dataset", "model", "predictions") if f"Making the {stage}" in result.stderr]
+        return [
+            stage for stage in ("dataset", "model", "predictions") if f"Making runs/slake/{stage}." in result.stderr
+        ]
 
     assert redone() == ["dataset", "model", "predictions"]
     assert redone() == []

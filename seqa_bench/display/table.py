@@ -1,0 +1,90 @@
+"""A table of text, and its formats. Whatever a cell holds stays text in each."""
+
+import io
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def figure(scores: dict[str, Any], name: str, signed: bool = False) -> str:
+    """A figure with its interval: in percent, but for the consistency level.
+
+    >>> figure({"accuracy": 0.5, "intervals": {"accuracy": [0.4, 0.625]}}, "accuracy")
+    '50.0 [40.0, 62.5]'
+    """
+    if scores.get(name) is None:
+        return "-"
+    scale, form = (1, ".2f") if name == "consistency_level" else (100, ".1f")
+    value, *ends = (format(scale * x, "+" * signed + form) for x in [scores[name], *(scores["intervals"][name] or ())])
+    return f"{value} [{', '.join(ends)}]" if ends else value
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%"
+
+
+def plain(text: str) -> str:
+    """One line, with no control characters."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
+def terminal(table: Table) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column
+    from rich.table import Table as RichTable
+
+    columns = (
+        Column(plain(name), justify="right" if i else "left", overflow="fold") for i, name in enumerate(table.header)
+    )
+    grid = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in table.rows:
+        grid.add_row(*map(plain, row))
+    text = io.StringIO()
+    Console(file=text, markup=False, emoji=False, width=shutil.get_terminal_size((160, 24)).columns).print(grid)
+    return f"{plain(table.title)}\n{text.getvalue()}"
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_<>|$&~#!]|\](?=[(\[:]))", r"\\\1", plain(text))
+
+
+def markdown(table: Table) -> str:
+    lines = [[markdown_text(cell) for cell in row] for row in (table.header, *table.rows)]
+    lines.insert(1, ["---", *["---:"] * (len(table.header) - 1)])
+    return f"**{markdown_text(table.title)}**\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+_LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+def latex(table: Table) -> str:
+    """Needs the `booktabs` package."""
+
+    def escaped(text: str) -> str:
+        text = plain(text).translate(str.maketrans(_LATEX))
+        return "{}" + text if text.startswith(("[", "*")) else text  # Else the line break before it would take it.
+
+    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
+    columns = "l" + "r" * (len(table.header) - 1)
+    lines = [r"\begin{table}", rf"\caption{{{escaped(table.title)}}}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
+    return "\n".join([*lines, header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+
+
+FORMATS: dict[str, Callable[[Table], str]] = {"table": terminal, "markdown": markdown, "latex": latex}
