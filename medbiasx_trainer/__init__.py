@@ -1,6 +1,7 @@
 """The Med-BiasX model, losses and Trainer. Importing this registers the Auto classes and the `medical-vqa` pipeline."""
 
 from medbiasx_trainer.arguments import MedBiasXArguments
+from medbiasx_trainer.attention import attention_map
 from medbiasx_trainer.configuration import MedVqaConfig
 from medbiasx_trainer.heads import AnswerHeads, AnswerOutput
 from medbiasx_trainer.losses import ddc_loss, ecc_loss
@@ -18,6 +19,7 @@ __all__ = [
     "MedVqaModel",
     "MedVqaProcessor",
     "MedicalVqaPipeline",
+    "attention_map",
     "ddc_loss",
     "ecc_loss",
 ]

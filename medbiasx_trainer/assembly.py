@@ -2,56 +2,99 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import torch
 from PIL import Image
 from safetensors import SafetensorError
-from transformers import AutoImageProcessor, AutoModel, ViTImageProcessorPil
+from torch.nn import functional as F
+from transformers import AutoImageProcessor, AutoModel, AutoTokenizer, ViTImageProcessorPil
 
 from medbiasx_trainer.arguments import option
 from medbiasx_trainer.configuration import MedVqaConfig
+from medbiasx_trainer.features import text_states
+from medbiasx_trainer.fusions import FUSIONS
 from medbiasx_trainer.modeling import MedVqaModel
 from medbiasx_trainer.processing import MedVqaProcessor, word_tokenizer
-from seqa_core.errors import SeqaError
+from seqa_core.errors import SeqaError, choose
 from seqa_metrics.normalization import normalize_answers
 
 
 @dataclass
 class ModelArguments:
     backbone: str = option("facebook/dinov2-small", "The image backbone: a Hub id or a folder, with safetensors.")
-    freeze_backbone: bool = option(True, "Keep the backbone as it is, and cache its features.")
+    text_backbone: str = option("sentence-transformers/all-MiniLM-L6-v2", "The text backbone, or none for a GRU.")
+    freeze_backbone: bool = option(True, "Keep the image backbone as it is, and cache its features.")
+    freeze_text_backbone: bool = option(True, "Keep the text backbone as it is, and encode each question once.")
+    word_vectors: str | None = option(None, "A GloVe text file, from which the GRU's word vectors start.")
+    fusion: str = option(MedVqaConfig.fusion, "How question and image join: glimpse, updn, san, mfb or ban.")
     image_size: int = option(224, "The side, in pixels, to which images are resized.")
-    grid_size: int = option(6, "Regions along each side of the image.")
-    hidden_size: int = option(256, "Width of the question encoder and the joint feature.")
-    word_size: int = option(128, "Width of the word vectors.")
-    dropout: float = option(0.3, "Dropout in the answer heads.")
-    word_dropout: float = option(0.1, "Share of training words that are hidden.")
+    grid_size: int = option(MedVqaConfig.grid_size, "Regions along each side of the image.")
+    glimpses: int = option(MedVqaConfig.glimpses, "Attention maps, for every fusion but updn.")
+    hidden_size: int = option(MedVqaConfig.hidden_size, "Width of the question vector and the joint feature.")
+    word_size: int = option(MedVqaConfig.word_size, "Width of the GRU's word vectors.")
+    dropout: float = option(MedVqaConfig.dropout, "Dropout in the joint head.")
+    input_dropout: float = option(MedVqaConfig.input_dropout, "Dropout on what the encoders give.")
 
 
 def new_model(train: pl.DataFrame, args: ModelArguments) -> tuple[MedVqaModel, MedVqaProcessor]:
-    """The words and the answers that the model knows come from `train` alone."""
-    try:
-        backbone = AutoModel.from_pretrained(args.backbone, use_safetensors=True, dtype="float32")
-        statistics = AutoImageProcessor.from_pretrained(args.backbone)
-    except (OSError, ValueError) as error:
-        raise SeqaError(f"Cannot load the image backbone {args.backbone}: {str(error).splitlines()[0]}") from None
+    """The answers, and any words that the model must learn, come from `train` alone."""
+    choose("fusion", args.fusion, FUSIONS)
+    vision, statistics = _backbone(args.backbone, AutoImageProcessor)
     images = ViTImageProcessorPil(
         size={"height": args.image_size, "width": args.image_size},
         resample=Image.Resampling.BICUBIC,
         image_mean=statistics.image_mean,
         image_std=statistics.image_std,
     )
-    tokenizer = word_tokenizer(train["question"].unique().sort())
+    if args.text_backbone == "none":
+        text, tokenizer = None, word_tokenizer(train["question"].unique().sort())
+    else:
+        text, tokenizer = _backbone(args.text_backbone, AutoTokenizer)
+    answers = answer_list(train)
     config = MedVqaConfig(
-        vision_config=backbone.config.to_diff_dict(),
+        vision_config=_portable(vision),
+        language_config=text and _portable(text),
         vocab_size=len(tokenizer),
         pad_token_id=tokenizer.pad_token_id,
-        id2label=dict(enumerate(answer_list(train))),
+        id2label=dict(enumerate(answers)),
         **{name: value for name, value in vars(args).items() if hasattr(MedVqaConfig, name)},
     )
     model = MedVqaModel(config)
-    model.image_encoder.backbone = backbone.requires_grad_(not args.freeze_backbone)
-    return model, MedVqaProcessor(images, tokenizer)
+    model.image_encoder.backbone = vision.requires_grad_(not args.freeze_backbone)
+    if model.text_encoder:
+        model.text_encoder.backbone = text.requires_grad_(not args.freeze_text_backbone)  # type: ignore[union-attr]
+        tokens = tokenizer(answers, padding=True, truncation=True, return_token_type_ids=False, return_tensors="pt")
+        states = text_states(model.text_encoder, tokens).float().split(tokens["attention_mask"].sum(1).tolist())
+        meanings = torch.stack([answer.mean(0) for answer in states])
+        model.heads.meanings.copy_(F.normalize(meanings - meanings.mean(0), dim=-1))
+    elif args.word_vectors:
+        _load_word_vectors(Path(args.word_vectors), tokenizer.get_vocab(), model.get_parameter("reader.words.weight"))
+    return model.eval(), MedVqaProcessor(images, tokenizer)
+
+
+def _backbone(name: str, preprocessor: Any) -> tuple[Any, Any]:
+    try:
+        return AutoModel.from_pretrained(name, use_safetensors=True, dtype="float32"), preprocessor.from_pretrained(
+            name
+        )
+    except (OSError, ValueError) as error:
+        raise SeqaError(f"Cannot load the backbone {name}: {str(error).splitlines()[0]}") from None
+
+
+def _portable(backbone: Any) -> dict[str, Any]:
+    return {name: value for name, value in backbone.config.to_diff_dict().items() if name != "_name_or_path"}
+
+
+@torch.no_grad()
+def _load_word_vectors(path: Path, vocabulary: dict[str, int], table: torch.Tensor) -> None:
+    with path.open(encoding="utf-8") as lines:
+        for word, *values in (line.rstrip().split(" ") for line in lines):
+            if word in vocabulary and len(values) == table.shape[1]:
+                table[vocabulary.pop(word)] = torch.tensor(list(map(float, values)))
+    if len(vocabulary) == len(table):
+        raise SeqaError(f"{path} has no vector of {table.shape[1]} numbers for any training word. Set word_size.")
 
 
 def saved_model(folder: str | Path) -> tuple[MedVqaModel, MedVqaProcessor]:

@@ -1,4 +1,4 @@
-"""Rows as the model's batches. Each distinct question is tokenised once and each image is encoded once."""
+"""Rows as the model's batches. A frozen encoder sees each distinct question and each image once."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from medbiasx_trainer.features import image_features
+from medbiasx_trainer.features import image_features, text_states
 from medbiasx_trainer.modeling import MedVqaModel
 from medbiasx_trainer.processing import MedVqaProcessor
 from seqa_metrics.normalization import normalize_answers
@@ -16,29 +16,39 @@ UNKNOWN_ANSWER = -100
 
 
 class EncodedRows(Dataset):
-    """A split whose columns are read by name, as in `datasets`, and whose batches come ready for the model."""
+    """A split whose columns are read by name, as in `datasets`, and whose batches come ready for the model.
 
-    column_names = ("labels", "question_type_ids", "group_ids")
+    Features stay on the model's device. Indices stay on the CPU, so that making a batch never waits for the device.
+    """
+
+    column_names = ("labels", "question_type_ids", "group_ids", "image_ids")
 
     def __init__(
         self, rows: pl.DataFrame, image_digests: Mapping[str, str], model: MedVqaModel, processor: MedVqaProcessor
     ) -> None:
-        self.rows, self.processor = rows, processor
+        self.processor = processor
         questions, self.question_index = _indexed(rows["question"])
-        self.paths, self.image_index = _indexed(rows["image"])
+        self.paths, image_ids = _indexed(rows["image"])
         self.tokens = processor.tokens(questions)
-        encoder, images = model.image_encoder, {path: image_digests[path] for path in self.paths}
-        self.features = image_features(encoder, processor, images) if encoder.frozen or not model.training else None
+        self.lengths = self.tokens["attention_mask"].sum(1)
+        self.starts = self.lengths.cumsum(0) - self.lengths
+        self.features = self.states = None
+        if model.image_encoder.frozen:
+            images = {path: image_digests[path] for path in self.paths}
+            self.features = image_features(model.image_encoder, processor, images).to(model.device)
+        if model.text_encoder and model.text_encoder.frozen:
+            self.states = text_states(model.text_encoder, self.tokens)
         answers = normalize_answers(pl.Series([model.config.id2label[i] for i in range(model.config.num_labels)]))
         labels = normalize_answers(rows["answer"]).replace_strict(answers, range(len(answers)), default=UNKNOWN_ANSWER)
         self.columns = {
             "labels": labels.cast(pl.Int64).to_torch(),
             "question_type_ids": _indexed(rows["question_type"])[1],
             "group_ids": _indexed(rows["group_id"])[1],
+            "image_ids": image_ids,
         }
 
     def __len__(self) -> int:
-        return self.rows.height
+        return len(self.question_index)
 
     def __getitem__(self, column: str) -> Tensor:
         return self.columns[column]
@@ -48,16 +58,23 @@ class EncodedRows(Dataset):
         return self.inputs(rows) | {name: column[rows] for name, column in self.columns.items()}
 
     def inputs(self, rows: Tensor) -> dict[str, Tensor]:
-        """The model's inputs for these rows, padded to the longest question among them."""
-        tokens = {name: values[self.question_index[rows]] for name, values in self.tokens.items()}
-        longest = int(tokens["attention_mask"].sum(1).max())
-        inputs = {name: values[:, :longest] for name, values in tokens.items()}
-        images = self.image_index[rows]
+        """The model's inputs for these rows: each image once, and questions padded to the longest among them."""
+        questions = self.question_index[rows]
+        places = torch.arange(int(self.lengths[questions].max()))
+        inputs = {name: values[questions, : len(places)] for name, values in self.tokens.items()}
+        if self.states is not None:  # Padding holds the next question's states, which the mask hides.
+            inputs["question_states"] = _take(self.states, (self.starts[questions, None] + places) % len(self.states))
+        images, inputs["image_index"] = self.columns["image_ids"][rows].unique(return_inverse=True)
         if self.features is None:
             return inputs | {"pixel_values": self.processor.pixels([self.paths[image] for image in images])}
-        return inputs | {"image_features": self.features[images]}
+        return inputs | {"image_features": _take(self.features, images)}
+
+
+def _take(table: Tensor, index: Tensor) -> Tensor:
+    return table.index_select(0, index.flatten().to(table.device, non_blocking=True)).unflatten(0, index.shape)
 
 
 def _indexed(column: pl.Series) -> tuple[list[str], Tensor]:
     """A column's distinct values in sorted order, and each row's place among them."""
-    return column.unique().sort().to_list(), (column.rank("dense").cast(pl.Int64) - 1).to_torch()
+    distinct = column.unique().sort()
+    return distinct.to_list(), column.replace_strict(distinct, range(len(distinct)), return_dtype=pl.Int64).to_torch()

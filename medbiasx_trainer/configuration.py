@@ -10,19 +10,29 @@ FORMAT_VERSION = 1
 
 
 class MedVqaConfig(PreTrainedConfig):
-    """`id2label` holds the answers. `vision_config` is the image backbone's own configuration, as a dict."""
+    """`id2label` holds the answers. `vision_config` and `language_config` are the backbones' own, as dicts."""
 
     model_type = "seqa-medvqa"
-    keys_to_ignore_at_inference: ClassVar[list[str]] = ["logits", "question_logits", "cosines", "features"]
+    keys_to_ignore_at_inference: ClassVar[list[str]] = [
+        "logits",
+        "question_logits",
+        "cosines",
+        "features",
+        "directions",
+        "attention",
+    ]
 
     format_version: int = FORMAT_VERSION
     vision_config: dict[str, Any] | None = None
+    language_config: dict[str, Any] | None = None
+    fusion: str = "glimpse"
     grid_size: int = 6
+    glimpses: int = 2
     vocab_size: int = 2
-    word_size: int = 128
+    word_size: int = 300
     hidden_size: int = 256
-    dropout: float = 0.3
-    word_dropout: float = 0.1
+    dropout: float = 0.2
+    input_dropout: float = 0.1
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:

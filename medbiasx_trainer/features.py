@@ -1,4 +1,4 @@
-"""Image features, computed once for each image content and backbone, and shared by all datasets."""
+"""A frozen encoder's outputs. Image features are cached by image content and backbone, so datasets share them."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +12,7 @@ from torch import Tensor
 
 from medbiasx_trainer.image_encoder import ImageEncoder
 from medbiasx_trainer.processing import MedVqaProcessor
+from medbiasx_trainer.question_encoders import TextEncoder
 from seqa_core.cache import cache_folder, digest
 from seqa_core.notes import progress
 from seqa_core.writes import replacing_file
@@ -20,26 +21,42 @@ BATCH_SIZE = 8
 FORMAT_VERSION = 1
 
 
-@torch.no_grad()
 def image_features(encoder: ImageEncoder, processor: MedVqaProcessor, images: Mapping[str, str]) -> Tensor:
     """Float16 features of images, given as path and content hash, in that order."""
     folder = cache_folder("features") / _encoder_key(encoder, processor)
-    features = torch.empty(len(images), encoder.regions, encoder.size, dtype=torch.float16)
+    files = [(path, folder / f"{content}.safetensors") for path, content in images.items()]
+    features = torch.empty(len(files), encoder.regions, encoder.size, dtype=torch.float16)
     missing = []
-    for row, (path, content) in enumerate(images.items()):
-        file = folder / f"{content}.safetensors"
+    for row, (_, file) in enumerate(files):
         if (cached := _read(file)) is None:
-            missing.append((row, path, file))
+            missing.append(row)
         else:
             features[row] = cached
     encoder.eval()
     for start in progress(range(0, len(missing), BATCH_SIZE), "Encoding images"):
-        rows, paths, files = zip(*missing[start : start + BATCH_SIZE], strict=True)
-        features[list(rows)] = encoder(processor.pixels(paths).to(encoder.backbone.device)).half().cpu()
-        for row, file in zip(rows, files, strict=True):
-            with replacing_file(file) as draft:
+        rows = missing[start : start + BATCH_SIZE]
+        with torch.no_grad():
+            pixels = processor.pixels([files[row][0] for row in rows])
+            features[rows] = encoder(pixels.to(next(encoder.parameters()).device)).half().cpu()
+        for row in rows:
+            with replacing_file(files[row][1]) as draft:
                 draft.write_bytes(save({_checksum(features[row]): features[row]}))
     return features
+
+
+@torch.no_grad()
+def text_states(encoder: TextEncoder, tokens: Mapping[str, Tensor]) -> Tensor:
+    """Float16 states of all real tokens, question after question. Questions of one length go together, unpadded."""
+    lengths, device = tokens["attention_mask"].sum(1), next(encoder.parameters()).device
+    starts = lengths.cumsum(0) - lengths
+    states = torch.empty(int(lengths.sum()), encoder.size, dtype=torch.float16, device=device)
+    batches = [rows for length in lengths.unique() for rows in (lengths == length).nonzero()[:, 0].split(128)]
+    encoder.eval()
+    for rows in progress(batches, "Encoding questions"):
+        places = torch.arange(int(lengths[rows[0]]))
+        inputs = {name: values[rows, : len(places)].to(device) for name, values in tokens.items()}
+        states[starts[rows, None] + places] = encoder(**inputs).half()
+    return states
 
 
 def _read(file: Path) -> Tensor | None:

@@ -4,12 +4,14 @@ import math
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 from transformers import AutoConfig, AutoModel
 
+from medbiasx_trainer.layers import Pretrained, normed
 
-class ImageEncoder(nn.Module):
+
+class ImageEncoder(Pretrained):
     """From pixels to (images, 1 + grid_size², size): the whole image first, then the regions row by row."""
 
     def __init__(self, vision_config: dict[str, Any], grid_size: int) -> None:
@@ -20,10 +22,6 @@ class ImageEncoder(nn.Module):
         self.regions = 1 + grid_size**2
         self.size: int = config.hidden_sizes[-1] if hasattr(config, "hidden_sizes") else config.hidden_size
 
-    @property
-    def frozen(self) -> bool:
-        return not any(parameter.requires_grad for parameter in self.parameters())
-
     def forward(self, pixel_values: Tensor) -> Tensor:
         states = self.backbone(pixel_values=pixel_values).last_hidden_state
         if states.ndim == 4:  # A convolutional map.
@@ -33,4 +31,4 @@ class ImageEncoder(nn.Module):
             maps = states[:, -side * side :].mT.unflatten(2, (side, side))
             whole = states[:, 0] if states.shape[1] > side * side else states.mean(1)
         regions = F.adaptive_avg_pool2d(maps, self.grid_size).flatten(2).mT
-        return torch.cat([whole[:, None], regions], dim=1)
+        return normed(torch.cat([whole[:, None], regions], dim=1))

@@ -1,6 +1,7 @@
-"""The weight-normed layers that UpDn is made of."""
+"""Small layers that several parts of the model use."""
 
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional as F
 from torch.nn.utils.parametrizations import weight_norm
 
 
@@ -12,5 +13,19 @@ def projection(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(linear(inputs, outputs), nn.ReLU())
 
 
-def classifier(inputs: int, answers: int, dropout: float) -> nn.Sequential:
-    return nn.Sequential(projection(inputs, 2 * inputs), nn.Dropout(dropout), linear(2 * inputs, answers))
+def normed(values: Tensor) -> Tensor:
+    return F.layer_norm(values, values.shape[-1:])
+
+
+class Pretrained(nn.Module):
+    """Holds a Hub `backbone`. While that is frozen it stays in evaluation mode, and its outputs can be reused."""
+
+    backbone: nn.Module
+
+    @property
+    def frozen(self) -> bool:
+        return not next(self.parameters()).requires_grad
+
+    def train(self, mode: bool = True) -> "Pretrained":
+        mode = mode and not self.frozen
+        return super().train(mode) if mode != self.training else self

@@ -29,9 +29,35 @@ def ddc_loss(logits: Tensor, question_logits: Tensor, labels: Tensor) -> Tensor:
     1.69
     """
     joint, question = _divergence(logits, labels), _divergence(question_logits, labels)
+    return _ddc(joint, question)
+
+
+def released_ddc_loss(logits: Tensor, question_logits: Tensor, answer_logits: Tensor) -> Tensor:
+    """DDC as the authors' code has it.
+
+    The label distribution is a learned one, each KL runs the other way and is summed over the batch, and the
+    exponential is dropped when the joint head is the further off.
+    """
+    answers = _widened(answer_logits).log_softmax(-1)
+    joint, question = (
+        F.kl_div(answers, _widened(each).log_softmax(-1), reduction="sum", log_target=True).clamp(min=0)
+        for each in (logits, question_logits)
+    )
+    return _ddc(joint, question, exponential=joint <= question)
+
+
+def consistency_loss(logits: Tensor, group_ids: Tensor) -> Tensor:
+    """The mean KL divergence of each row's answer from the consensus of its group's rows in the batch."""
+    log_probabilities = _widened(logits).log_softmax(-1)
+    same = (group_ids[:, None] == group_ids[None, :]).to(log_probabilities.dtype)
+    consensus = (F.normalize(same, p=1, dim=1) @ log_probabilities.exp()).detach().to(log_probabilities.dtype)
+    return F.kl_div(log_probabilities, consensus, reduction="batchmean")
+
+
+def _ddc(joint: Tensor, question: Tensor, exponential: Tensor | bool = True) -> Tensor:
     gap = joint - question
     growth = gap.clamp(max=DDC_LINEAR_ABOVE).exp() * (1 + (gap - DDC_LINEAR_ABOVE).relu())
-    return growth + torch.log1p(joint / (question + DDC_EPSILON))
+    return exponential * growth + torch.log1p(joint / (question + DDC_EPSILON))
 
 
 def margin_logits(cosines: Tensor, margins: Tensor, scale: float) -> Tensor:

@@ -37,7 +37,7 @@ class MedVqaProcessor(ProcessorMixin):
         for question, ids in zip(questions, encoded["input_ids"], strict=True):
             if not question.strip() or not 0 < len(ids) <= MAX_QUESTION_TOKENS:
                 raise SeqaError(f"A question must have 1 to {MAX_QUESTION_TOKENS} tokens: {question[:60]!r} does not.")
-        return dict(self.tokenizer.pad(encoded, return_tensors="pt"))
+        return dict(self.tokenizer.pad(encoded, padding_side="right", return_tensors="pt"))
 
 
 def word_tokenizer(questions: Iterable[str]) -> PreTrainedTokenizerFast:

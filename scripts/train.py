@@ -12,14 +12,16 @@ from transformers import HfArgumentParser
 import seqa_datasets
 from medbiasx_trainer import MedBiasXArguments
 from medbiasx_trainer.assembly import ModelArguments
+from medbiasx_trainer.presets import PRESETS
 from medbiasx_trainer.training import build_trainer, save_trained
-from seqa_core import SeqaError
+from seqa_core.errors import SeqaError, choose
 from seqa_core.writes import check_writable, read_manifest, write_manifest
 
 
 @dataclass
 class DataArguments:
     data: str = field(default="demo", metadata={"help": "A dataset's name or folder."})
+    preset: str = field(default="default", metadata={"help": "The recipe that the other flags change."})
     source: list[str] = field(
         default_factory=list, metadata={"help": "Local source files of a named dataset.", "aliases": ["--from"]}
     )
@@ -27,6 +29,7 @@ class DataArguments:
 
 def main() -> None:
     parser = HfArgumentParser((DataArguments, ModelArguments, MedBiasXArguments), description=__doc__)
+    parser.set_defaults(**choose("preset", parser.parse_known_args()[0].preset, PRESETS))
     data, model_args, args = parser.parse_args_into_dataclasses()
     out = Path(args.output_dir)
     with args.main_process_first():
@@ -35,7 +38,7 @@ def main() -> None:
         if not read_manifest(out, "model"):  # Checkpoints arrive before the model does.
             write_manifest(out, "model", {})
     trainer = build_trainer(corpus, args, model_args)
-    trainer.train(resume_from_checkpoint=args.resume_from_checkpoint)
+    trainer.train(resume_from_checkpoint=True if args.resume_from_checkpoint == "last" else args.resume_from_checkpoint)
     if args.do_eval:
         trainer.evaluate()
     if args.should_save:

@@ -1,25 +1,28 @@
 """The training step of the commands. Torch is imported only once there is something to train."""
 
+import shutil
 import sys
-from contextlib import redirect_stdout
-from dataclasses import asdict, dataclass
+from contextlib import nullcontext, redirect_stdout
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from seqa_core import __version__
-from seqa_core.cache import digest
-from seqa_core.writes import check_writable
+from seqa_core.cache import cache_folder, digest
+from seqa_core.writes import check_writable, folder_lock
 from seqa_datasets import Corpus
+
+CHECKPOINT_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The user's choices for a training run. `None` leaves a choice to the default."""
+    """The user's choices for a training run. `settings` change any argument of the preset."""
 
     method: str = "medbiasx"
+    preset: str = "default"
     seed: int = 0
-    epochs: float | None = None
-    backbone: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def key(self, corpus: Corpus) -> str:
         """Equal keys give equal models."""
@@ -27,19 +30,20 @@ class Recipe:
 
 
 def train(corpus: Corpus, out: Path, recipe: Recipe) -> None:
-    """Train on the train split alone, and save the last weights."""
+    """Train, and save the last weights. Run again after a kill, it goes on from its last checkpoint."""
     check_writable(out, "model")
-    from medbiasx_trainer import MedBiasXArguments
-    from medbiasx_trainer.assembly import ModelArguments
+    from medbiasx_trainer.checkpoints import SaveEvery
+    from medbiasx_trainer.presets import preset_arguments
     from medbiasx_trainer.training import build_trainer, save_trained
 
-    args = MedBiasXArguments(str(out), **_given(method=recipe.method, seed=recipe.seed, num_train_epochs=recipe.epochs))
-    trainer = build_trainer(corpus, args, ModelArguments(**_given(backbone=recipe.backbone)))
-    with redirect_stdout(sys.stderr):  # The Trainer prints its log.
-        trainer.train()
-    if args.should_save:
-        save_trained(trainer, out, {"dataset": corpus.about.name, "recipe": asdict(recipe), "key": recipe.key(corpus)})
-
-
-def _given(**choices: Any) -> dict[str, Any]:
-    return {name: value for name, value in choices.items() if value is not None}
+    checkpoints = cache_folder("checkpoints") / digest(recipe.key(corpus), out.resolve())
+    settings = {"output_dir": str(checkpoints), "seed": recipe.seed, "save_total_limit": 1} | recipe.settings
+    trainer = build_trainer(corpus, *preset_arguments(recipe.preset, **{"method": recipe.method} | settings))
+    if trainer.args.world_size == 1:
+        trainer.add_callback(SaveEvery(CHECKPOINT_SECONDS))
+    with folder_lock(checkpoints) if trainer.args.should_save else nullcontext():
+        with redirect_stdout(sys.stderr):  # The Trainer prints its log.
+            trainer.train(resume_from_checkpoint=True)
+        if trainer.args.should_save:
+            save_trained(trainer, out, {"dataset": corpus.about.name, "key": recipe.key(corpus)})
+            shutil.rmtree(checkpoints, ignore_errors=True)

@@ -37,5 +37,5 @@ def changed_prior_split(corpus: Corpus, seed: int = 0) -> Corpus:
     groups = groups.join(ranks, on=stratum, maintain_order="left").select("group_id", split=split)
     rows = corpus.rows.drop("split").join(groups, on="group_id", maintain_order="left")
     note = f"Split anew by question, with seed {seed}, so that answer priors change. Images recur across splits."
-    about = replace(corpus.about, name=f"{corpus.about.name}-changed-prior", notes=(note,))
+    about = replace(corpus.about, name=f"{corpus.about.name}-changed-prior", notes=(note,), reverses_priors=True)
     return Corpus.from_splits(about, {str(name): part for (name,), part in rows.group_by("split")})

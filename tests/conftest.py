@@ -89,6 +89,48 @@ def tiny_backbone(tmp_path_factory):
     return str(folder)
 
 
+@pytest.fixture(scope="session")
+def tiny_tokenizer():
+    from transformers import BertTokenizer
+
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    words = ["is", "there", "the", "lesion", "what", "where", "organ", "image", "yes", "no", "left", "right"]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *letters, *(f"##{letter}" for letter in letters)]
+    return BertTokenizer({piece: index for index, piece in enumerate(pieces)})
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_backbone, tiny_tokenizer, tmp_path_factory):
+    """Settings for a model that trains in a moment."""
+    from transformers import BertConfig, BertModel
+
+    folder = tmp_path_factory.mktemp("text")
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    BertModel(BertConfig(vocab_size=len(tiny_tokenizer), **sizes)).save_pretrained(folder)
+    tiny_tokenizer.save_pretrained(folder)
+    return {"backbone": tiny_backbone, "text_backbone": str(folder), "hidden_size": 32}
+
+
+@pytest.fixture(scope="session")
+def tiny_flags(tiny):
+    return [f"--set={name}={value}" for name, value in tiny.items()]
+
+
+@pytest.fixture(scope="session")
+def two_processes(python):
+    """Runs `accelerate launch` with two real processes."""
+    import socket
+
+    def launch(*arguments):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        flags = ["--multi_gpu", "--num_processes=2", "--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
+        return python("-m", "accelerate.commands.launch", *flags, *arguments, GLOO_SOCKET_IFNAME="lo")
+
+    return launch
+
+
 @pytest.fixture
 def slake_files(tmp_path):
     """A small made-up dataset in SLAKE's layout."""

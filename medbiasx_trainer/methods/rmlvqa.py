@@ -18,11 +18,11 @@ UNBIASED_BITS = 4.5
 class Loss(ce.Loss):
     """Cross-entropy, a margin loss on `cosines`, and a contrastive loss on `features`."""
 
-    answer_rule = "mean"
+    averages_heads = True
 
-    def forward(self, outputs: Outputs, targets: Targets) -> Terms:
+    def terms(self, outputs: Outputs, targets: Targets) -> Terms:
         logits = margin_logits(outputs["cosines"], self.margins(outputs["logits"], targets), self.args.margin_scale)
-        return super().forward(outputs, targets) | {
+        return super().terms(outputs, targets) | {
             "margin": F.cross_entropy(logits, targets.labels),
             "contrastive": self.args.contrastive_weight * contrastive_loss(outputs["features"], targets.labels),
         }

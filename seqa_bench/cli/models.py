@@ -13,10 +13,13 @@ from seqa_bench.cli.options import (
     Epochs,
     Method,
     Paraphraser,
+    Preset,
     Seed,
+    Settings,
     Source,
     Split,
     column_mapping,
+    settings,
 )
 from seqa_bench.cli.results import print_tables
 from seqa_bench.display.scores import main_tables
@@ -28,9 +31,11 @@ def run(
     column: Columns = None,
     out: Annotated[Path | None, Option(help="The folder for all results.", show_default="./runs/NAME")] = None,
     method: Method = "medbiasx",
+    preset: Preset = "default",
     seed: Seed = 0,
     epochs: Epochs = None,
     backbone: Backbone = None,
+    setting: Settings = None,
     paraphraser: Paraphraser = "bank",
     count: Count = 10,
 ) -> None:
@@ -44,7 +49,17 @@ def run(
 
     corpus = seqa_datasets.read(data, source, column_mapping(column))
     out = out or Path("runs", Path(corpus.about.name).name)
-    print_tables(main_tables(workflow.run(corpus, out, Recipe(method, seed, epochs, backbone), paraphraser, count)))
+    print_tables(
+        main_tables(
+            workflow.run(
+                corpus,
+                out,
+                Recipe(method, preset, seed, settings(setting, num_train_epochs=epochs, backbone=backbone)),
+                paraphraser,
+                count,
+            )
+        )
+    )
     print(f"\nReport: {out / 'report.html'}")
 
 
@@ -54,16 +69,20 @@ def train(
     source: Source = None,
     column: Columns = None,
     method: Method = "medbiasx",
+    preset: Preset = "default",
     seed: Seed = 0,
     epochs: Epochs = None,
     backbone: Backbone = None,
+    setting: Settings = None,
 ) -> None:
     """Train a model on a dataset's train split."""
     import seqa_datasets
     from seqa_bench import training
 
     training.train(
-        seqa_datasets.read(data, source, column_mapping(column)), out, training.Recipe(method, seed, epochs, backbone)
+        seqa_datasets.read(data, source, column_mapping(column)),
+        out,
+        training.Recipe(method, preset, seed, settings(setting, num_train_epochs=epochs, backbone=backbone)),
     )
     print(out)
 

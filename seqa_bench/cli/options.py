@@ -1,7 +1,9 @@
 """Arguments and options that several commands take."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -25,14 +27,29 @@ Concurrency = Annotated[int, Option(help="Requests in flight at once.", rich_hel
 Rate = Annotated[int, Option(help="The most requests in any minute.", rich_help_panel="LLM")]
 Split = Annotated[str, Option(help="train, validation or test.")]
 Count = Annotated[int, Option(help="Rewrites for each question.")]
-Method = Annotated[str, Option(help="The loss: ce, rmlvqa or medbiasx.")]
+Method = Annotated[str, Option(help="The loss: medbiasx, ce, rubi, lpf, gge or rmlvqa.")]
+Preset = Annotated[str, Option(help="The recipe: default, best (slower) or paper (the paper's sizes and optimiser).")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the weights and the order of the rows.")]
-Epochs = Annotated[float | None, Option(min=0.001, help="Epochs, if not the default number.")]
-Backbone = Annotated[str | None, Option(help="The image backbone, if not the default: a Hub id or a folder.")]
+Epochs = Annotated[float | None, Option(min=0.001, help="Epochs, if not the preset's.")]
+Backbone = Annotated[str | None, Option(help="The image backbone, if not the preset's: a Hub id or a folder.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Any argument of scripts/train.py, as in fusion=ban; repeatable."),
+]
 
 
 def column_mapping(pairs: list[str] | None) -> dict[str, str]:
     for pair in pairs or ():
         if "=" not in pair:
-            raise BadParameter(f"--column takes OURS=YOURS, as in question=Frage, not {pair!r}.")
-    return {ours.strip().lower(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs or ())}
+            raise BadParameter(f"{pair!r} must be a name, an equals sign and a value.")
+    return {name.strip().lower(): value for name, _, value in (pair.partition("=") for pair in pairs or ())}
+
+
+def settings(pairs: list[str] | None, **options: Any) -> dict[str, Any]:
+    """`--set` values, with numbers and truth values read as such, and the options that were given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, text in column_mapping(pairs).items():
+        given[name] = text
+        with suppress(ValueError):
+            given[name] = json.loads(text.lower())
+    return given

@@ -35,7 +35,7 @@ def plots(result: Result, corpus: "Corpus | None") -> Iterator[Plot]:
     scores = result.scores
     if "consensus" in scores:
         caption = "How many phrasings of each question, the original included, got its commonest answer."
-        yield Plot("consistency", "Consistency levels", caption, _histogram(scores["consistency_histogram"]))
+        yield Plot("consistency", "Consistency levels", caption, histogram(scores["consistency_histogram"]))
         caption = "The chance that k phrasings of one question are all answered right. A flat line is a steady model."
         yield Plot("consensus", "Consensus", caption, _consensus(scores["consensus"]))
     if "question_type" in result.scored.table.columns:
@@ -61,11 +61,11 @@ def _figure(rows: int = 1, height: float = 2.8) -> tuple[Figure, list[Axes]]:
     return figure, panels
 
 
-def _histogram(histogram: dict[int, int]) -> Figure:
+def histogram(counts: dict[int, int]) -> Figure:
     """SEQA's figure 4."""
     figure, (axes,) = _figure()
-    axes.bar_label(axes.bar(list(histogram), list(histogram.values()), color=BLUE), fontsize=8)
-    axes.set(xlabel="Consistency level", ylabel="Questions", xlim=(min(0.4, min(histogram) - 0.6), None))
+    axes.bar_label(axes.bar(list(counts), list(counts.values()), color=BLUE), fontsize=8)
+    axes.set(xlabel="Consistency level", ylabel="Questions", xlim=(min(0.4, min(counts) - 0.6), None))
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     return figure
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medbiasx_trainer import MedBiasXArguments, ddc_loss, ecc_loss
-from medbiasx_trainer.losses import DDC_EPSILON, contrastive_loss, margin_logits
+from medbiasx_trainer.losses import DDC_EPSILON, consistency_loss, contrastive_loss, margin_logits
 from medbiasx_trainer.methods import NAMES, Targets, method_class
 
 seeds = st.integers(0, 10_000)
@@ -75,17 +75,27 @@ def test_rare_answers_get_the_larger_margin_unless_the_type_is_unbiased():
     assert late[0, :3].tolist() == pytest.approx([0.1, 1 - (0.9 * 0.1 + 0.1 * 0.5), 1])
 
 
-@pytest.mark.parametrize("name", NAMES)
+def test_consistency_is_zero_for_agreement_and_ignores_other_groups():
+    logits = torch.tensor([[5.0, 0], [5, 0], [0, 5], [5, 0]])
+    assert consistency_loss(logits, torch.tensor([0, 0, 1, 2])).item() == pytest.approx(0, abs=1e-6)
+    assert consistency_loss(logits, torch.tensor([0, 0, 1, 1])) > 0.5
+
+
+@pytest.mark.parametrize(
+    "choice", [{"method": name} for name in NAMES] + [{"form": "literal"}, {"form": "released"}], ids=str
+)
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 @pytest.mark.parametrize("labels", [[0], [1, 1, 1], [0, 1, 2]], ids=["one row", "one answer", "mixed"])
 @pytest.mark.parametrize(("joint", "question"), [(6e4, 6e4), (-6e4, 6e4), (6e4, -6e4), (-9, 30), (0, 0)])
-def test_losses_and_gradients_stay_finite(name, dtype, labels, joint, question):
+def test_losses_and_gradients_stay_finite(choice, dtype, labels, joint, question):
     labels = torch.tensor(labels)
     signs = 2 * torch.eye(3)[labels] - 1
     values = {"logits": joint * signs, "question_logits": question * signs, "cosines": signs, "features": joint * signs}
+    values["directions"] = torch.eye(3)
     outputs = {key: value.to(dtype).requires_grad_() for key, value in values.items()}
-    targets = Targets(labels, torch.tensor([[0.9, 0.1, 0]]).expand(len(labels), 3), 20)
-    loss = sum(method_class(name)(MedBiasXArguments())(outputs, targets).values())
+    targets = Targets(labels, torch.tensor([[0.9, 0.1, 0]]).expand(len(labels), 3), 20, labels * 0)
+    args = MedBiasXArguments(**choice)
+    loss = sum(method_class(args.method)(args)(outputs, targets).values())
     loss.backward()
     assert loss.isfinite()
     assert all(value.grad is None or value.grad.isfinite().all() for value in outputs.values())

@@ -1,88 +1,187 @@
 import json
 import shutil
-import socket
 from pathlib import Path
 
 import datasets
+import polars as pl
 import pytest
 import torch
 from PIL import Image
 from safetensors.torch import load_file
-from transformers import ResNetConfig, ResNetModel, ViTImageProcessorPil, pipeline
+from transformers import (
+    AutoModel,
+    AutoProcessor,
+    ResNetConfig,
+    ResNetModel,
+    TrainerCallback,
+    ViTImageProcessorPil,
+    pipeline,
+)
 
 import seqa_datasets
-from medbiasx_trainer import AnswerHeads, MedBiasXArguments, MedBiasXTrainer
+from medbiasx_trainer import AnswerHeads, MedBiasXArguments, MedBiasXTrainer, attention_map
 from medbiasx_trainer.assembly import ModelArguments, new_model
 from medbiasx_trainer.features import image_features
+from medbiasx_trainer.fusions import FUSIONS
+from medbiasx_trainer.methods import NAMES
 from medbiasx_trainer.prediction import answer_rows
+from medbiasx_trainer.presets import preset_arguments
 from medbiasx_trainer.sampling import GroupSampler
 from medbiasx_trainer.training import build_trainer, save_trained
+from seqa_core import SeqaError
 from seqa_core.cache import file_digest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "train.py"
 BY_ROW = {"ddc_weight": 0, "contrastive_weight": 0, "margin_noise": 0, "optim": "sgd", "warmup_steps": 0}
-BY_ROW |= {"learning_rate": 0.05, "max_grad_norm": 0, "max_steps": 2}
-NO_DROPOUT = {"dropout": 0, "word_dropout": 0}
+BY_ROW |= {"learning_rate": 0.05, "max_grad_norm": 0, "max_steps": 2, "dropout": 0, "input_dropout": 0}
 
 
-def trained(corpus, model_args, **args):
-    trainer = build_trainer(corpus, MedBiasXArguments("out", **args), model_args)
-    trainer.train()
-    return trainer
+@pytest.fixture
+def new(demo, tiny):
+    def make(corpus=demo, preset="default", **settings):
+        return build_trainer(corpus, *preset_arguments(preset, **{"output_dir": "out"} | tiny | settings))
+
+    return make
 
 
-def test_the_saved_folder_answers_on_its_own_as_the_trained_model_did(demo, tiny_backbone):
-    shutil.copytree(tiny_backbone, "backbone")
-    trainer = trained(demo, ModelArguments("backbone"), num_train_epochs=2, eval_strategy="epoch")
+@pytest.fixture
+def trained(new):
+    def train(*args, **settings):
+        trainer = new(*args, **settings)
+        trainer.train()
+        return trainer
+
+    return train
+
+
+@pytest.mark.parametrize("reader", ["pretrained", "none"])
+def test_the_saved_folder_answers_on_its_own_as_the_trained_model_did(demo, tiny, trained, reader):
+    copies = {name: str(shutil.copytree(tiny[name], f"copies/{name}")) for name in ("backbone", "text_backbone")}
+    copies |= {"text_backbone": "none"} if reader == "none" else {}
+    trainer = trained(
+        seqa_datasets.augment(demo, count=1), **copies, num_train_epochs=2, eval_strategy="epoch", prior_correction=0.5
+    )
     rows = demo.split("test").head(12)
     expected = answer_rows(trainer.model, trainer.processing_class, rows, demo.image_digests)
     save_trained(trainer, Path("model"), {})
-    shutil.rmtree("backbone")
+    shutil.rmtree("copies")
 
     ask = pipeline("medical-vqa", model="model")
     replies = ask(image=rows["image"].to_list(), question=rows["question"].to_list())
     assert [reply[0]["answer"] for reply in replies] == expected
     assert ask(image=Image.open(rows["image"][0]), question=rows["question"][0], top_k=2) == replies[0][:2]
-    assert ask.model.heads.rule == trainer.model.heads.rule != 0
-    assert {path.suffix for path in Path("model").iterdir()} == {".json", ".safetensors"}
+    model, processor = AutoModel.from_pretrained("model"), AutoProcessor.from_pretrained("model")
+    assert model.heads.offsets.any() and torch.equal(model.heads.offsets, trainer.model.heads.offsets)
+    assert model(**processor(rows["image"][0], "Where?")).scores.sum().item() == pytest.approx(1)
+    assert attention_map(model, processor, rows["image"][0], "Where?").size == (96, 96)
+    assert {path.suffix for path in Path("model").iterdir()} <= {".json", ".safetensors", ".md"}
 
     log, evaluation = trainer.state.log_history[:2]
-    terms = [log[f"loss_{name}"] for name in ("ce", "margin", "contrastive", "ecc", "ddc")]
-    assert sum(value for name, value in log.items() if name.startswith("loss_")) == pytest.approx(log["loss"], rel=1e-3)
-    assert min(terms) >= 0 < evaluation["eval_accuracy"]
+    terms = [log[f"loss_{name}"] for name in ("ce", "margin", "contrastive", "question", "ecc", "ddc", "consistency")]
+    assert sum(terms) == pytest.approx(log["loss"], rel=1e-3) and evaluation["eval_accuracy"] > 0
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"fusion": name} for name in FUSIONS]
+    + [{"method": name} for name in NAMES]
+    + [{"form": "released"}, {"preset": "paper", "text_backbone": "none"}, {"bf16": True}],
+    ids=str,
+)
+def test_every_variant_lowers_its_loss(trained, settings):
+    losses = [entry["loss"] for entry in trained(num_train_epochs=3, **settings).state.log_history[:3]]
+    assert losses[-1] < losses[0]
+
+
+def test_the_fitted_form_leaves_the_question_head_a_fair_model_of_the_prior(trained):
+    def question_loss(form):
+        trainer = trained(num_train_epochs=8, form=form)
+        rows = torch.arange(400)
+        logits = trainer.model.eval()(**trainer.train_dataset.inputs(rows)).question_logits
+        return torch.nn.functional.cross_entropy(logits, trainer.train_dataset["labels"][rows])
+
+    assert question_loss("fitted") < 1 < 3 < question_loss("literal")
+
+
+def test_validation_decides_whether_a_lopsided_prior_is_corrected(demo, trained):
+    assert trained(num_train_epochs=5).model.heads.offsets.any()
+    like_train = demo.rows.filter(split="train").with_columns(
+        pl.col("id", "group_id") + "v", split=pl.lit("validation")
+    )
+    same_prior = seqa_datasets.Corpus(demo.about, pl.concat([demo.rows.filter(split="train"), like_train]))
+    assert not trained(same_prior, num_train_epochs=5).model.heads.offsets.any()
 
 
 @pytest.mark.parametrize("method", ["medbiasx", "ce"])
-def test_two_processes_and_accumulation_make_the_update_of_one_whole_batch(demo, tiny_backbone, python, method):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    options = BY_ROW | NO_DROPOUT | {"backbone": tiny_backbone, "per_device_train_batch_size": 8, "method": method}
-    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", f"--main_process_port={port}"]
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    python(*launch, SCRIPT, "--output_dir=two", "--use_cpu", *flags, GLOO_SOCKET_IFNAME="lo")
+def test_two_processes_and_accumulation_make_the_update_of_one_whole_batch(tiny, trained, two_processes, method):
+    options = BY_ROW | tiny | {"per_device_train_batch_size": 8, "method": method, "prior_correction": 0}
+    two_processes(SCRIPT, "--output_dir=two", *(f"--{name}={value}" for name, value in options.items()))
     assert json.loads(Path("two/seqa.json").read_text())["processes"] == 2
 
     def weights(**args):
-        model_args = ModelArguments(tiny_backbone, **NO_DROPOUT)
-        return trained(demo, model_args, method=method, **BY_ROW | args).model.state_dict()
+        return trained(**options | args).model.state_dict()
 
-    whole = weights(per_device_train_batch_size=16)
-    accumulated = weights(per_device_train_batch_size=8, gradient_accumulation_steps=2)
-    half = weights(per_device_train_batch_size=8)
-    two = load_file("two/model.safetensors")
-    names = [name for name in whole if not name.startswith("image_encoder")]
-    for other in (two, accumulated):
+    whole, half = weights(per_device_train_batch_size=16), weights()
+    names = [name for name in whole if "_encoder." not in name]
+    for other in (load_file("two/model.safetensors"), weights(gradient_accumulation_steps=2)):
         torch.testing.assert_close({n: other[n] for n in names}, {n: whole[n] for n in names}, atol=1e-5, rtol=0)
-    assert max((half[name] - whole[name]).abs().max() for name in names) > 1e-3
+    assert max((half[name].float() - whole[name].float()).abs().max() for name in names) > 1e-3
 
 
-def test_a_convolutional_backbone_can_be_fine_tuned(demo):
+class AtStep(TrainerCallback):
+    def __init__(self, step, action):
+        self.step, self.action = step, action
+
+    def on_step_end(self, args, state, control, model, **kwargs):
+        if state.global_step == self.step:
+            self.action(model)
+
+
+def interrupt(model):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("stop", [3, 19, 27])
+def test_an_interrupted_run_resumes_to_the_same_weights(demo, new, trained, stop):
+    corpus, settings = (
+        seqa_datasets.augment(demo, count=2),
+        {"num_train_epochs": 2, "save_strategy": "steps", "save_steps": 5},
+    )
+    expected = trained(corpus, **settings, output_dir="whole").model.state_dict()
+    first = new(corpus, **settings)
+    first.add_callback(AtStep(stop, interrupt))
+    with pytest.raises(KeyboardInterrupt):
+        first.train()
+    Path("out/checkpoint-30").mkdir()  # As a kill during a save leaves it.
+    Path("out/checkpoint-30/model.safetensors").write_text("half")
+    second = new(corpus, **settings)
+    second.train(resume_from_checkpoint=True)
+    torch.testing.assert_close(second.model.state_dict(), expected, atol=0, rtol=0)
+    assert {path.suffix for path in Path("out").glob("*/*")} == {".json", ".safetensors"}
+
+
+def test_a_non_finite_loss_stops_and_leaves_the_last_checkpoint_whole(new):
+    trainer = new(save_strategy="steps", save_steps=5, save_total_limit=1)
+    trainer.add_callback(AtStep(7, lambda model: model.heads.directions.data.fill_(torch.nan)))
+    with pytest.raises(SeqaError, match="stopped being finite by step 10"):
+        trainer.train()
+    assert all(value.isfinite().all() for value in load_file("out/checkpoint-5/model.safetensors").values())
+
+
+def test_encoders_can_be_fine_tuned_at_their_own_rate(trained):
     before = ResNetModel(ResNetConfig(embedding_size=4, hidden_sizes=[4, 8], depths=[1, 1]))
     before.save_pretrained("resnet")
     ViTImageProcessorPil().save_pretrained("resnet")
-    model = trained(demo, ModelArguments("resnet", freeze_backbone=False, image_size=64), max_steps=3).model
-    assert not torch.equal(next(model.image_encoder.parameters()), next(before.parameters()))
+    model = trained(
+        backbone="resnet", freeze_backbone=False, freeze_text_backbone=False, image_size=64, max_steps=3
+    ).model
+    assert 0 < (next(model.image_encoder.parameters()) - next(before.parameters())).abs().max() < 1e-4
+
+
+def test_word_vectors_start_from_a_file(new):
+    Path("glove.txt").write_text("lesion 1 2 3\nother 4 5 6\n")
+    trainer = new(text_backbone="none", word_vectors="glove.txt", word_size=3)
+    assert trainer.model.reader.words.weight[trainer.processing_class.tokenizer.vocab["lesion"]].tolist() == [1, 2, 3]
 
 
 class OwnNetwork(torch.nn.Module):
@@ -103,20 +202,22 @@ def test_any_network_with_the_heads_learns(container):
     assert model.eval()(torch.eye(2)).scores.argmax(-1).tolist() == [0, 1]
 
 
-def test_an_epoch_draws_each_group_once_and_epochs_reach_every_phrasing():
-    groups = torch.tensor([5, 7, 5, 9, 7, 5])
-    sampler, seen = GroupSampler(groups, seed=0), set()
+def test_an_epoch_draws_two_phrasings_of_each_group_side_by_side_and_keeps_images_together():
+    groups = torch.arange(8).repeat(3)
+    sampler, seen = GroupSampler(groups, groups // 4, seed=0, phrasings=2, groups_per_image=4), set()
     for epoch in range(20):
         sampler.set_epoch(epoch)
-        assert sorted(groups[list(sampler)].tolist()) == [5, 7, 9]
-        seen.update(sampler)
-    assert seen == set(range(6))
+        rows = torch.tensor(list(sampler))
+        assert sorted(groups[rows[::2]].tolist()) == list(range(8)) and len(rows.unique()) == 16
+        assert torch.equal(groups[rows[::2]], groups[rows[1::2]]) and len((groups[rows[:8]] // 4).unique()) == 1
+        seen.update(rows.tolist())
+    assert seen == set(range(24))
 
 
-def test_features_are_cached_by_content_and_weights(slake_files, tiny_backbone, tmp_path, monkeypatch):
+def test_features_are_cached_by_content_and_weights(slake_files, tiny, tmp_path, monkeypatch):
     monkeypatch.setenv("SEQA_CACHE", str(tmp_path / "cache"))
     rows = seqa_datasets.read("slake", slake_files).rows
-    model, processor = new_model(rows, ModelArguments(tiny_backbone))
+    model, processor = new_model(rows, ModelArguments(**tiny))
     calls = []
     model.image_encoder.register_forward_hook(lambda *_: calls.append(1))
 

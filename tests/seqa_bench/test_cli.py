@@ -18,9 +18,9 @@ def test_on_the_demo_medbiasx_beats_cross_entropy(seqa):
     assert "data:image/svg+xml" in Path("ce/report.html").read_text()
 
 
-def test_a_second_run_redoes_only_what_changed(seqa, slake_files, tiny_backbone):
+def test_a_second_run_redoes_only_what_changed(seqa, slake_files, tiny_flags):
     def redone(*more):
-        result = seqa("run", "slake", "--from", slake_files, "--backbone", tiny_backbone, "--epochs", 1, *more)
+        result = seqa("run", "slake", "--from", slake_files, *tiny_flags, "--epochs", 1, *more)
         return [
             stage for stage in ("dataset", "model", "predictions") if f"Making runs/slake/{stage}." in result.stderr
         ]
@@ -32,10 +32,10 @@ def test_a_second_run_redoes_only_what_changed(seqa, slake_files, tiny_backbone)
     assert redone("--seed", 1) == ["model", "predictions"]
 
 
-def test_the_stages_one_by_one(seqa, slake_files, tiny_backbone):
+def test_the_stages_one_by_one(seqa, slake_files, tiny_flags):
     assert seqa("build", "slake", "--from", slake_files).stdout == "seqa/slake\n"
     seqa("augment", "slake", "--out", "ld", "--count", 3)
-    seqa("train", "ld", "--out", "model", "--backbone", tiny_backbone, "--method", "ce")
+    seqa("train", "ld", "--out", "model", *tiny_flags, "--method", "ce")
     seqa("predict", "model", "ld", "--split", "train", "--out", "p.jsonl")
     scores = json.loads(seqa("score", "p.jsonl", "--json", "--report", "r.html").stdout)
     assert (scores["rows"], scores["groups"], scores["scorer"], scores["tar_sc"]) == (8, 2, "exact", 1)
