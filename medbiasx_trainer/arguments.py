@@ -33,7 +33,7 @@ class MedBiasXArguments(TrainingArguments):
     margin_scale: float = option(20.0, "RMLVQA's scale s on the cosines.")
     margin_noise: float = option(0.1, "Standard deviation of the noise on RMLVQA's margins.")
     consistency_weight: float = option(1.0, "Weight of the agreement among a question's phrasings; 0 turns it off.")
-    phrasings: int = option(2, "Phrasings of each question that an epoch draws, if it has rewrites.")
+    phrasings: int = option(1, "Phrasings of each question that an epoch draws. The consistency loss needs 2.")
     groups_per_image: int = option(1, "Questions on one image that stay together in a batch, and share its work.")
     encoder_learning_rate: float = option(2e-5, "The peak learning rate of encoders that are not frozen.")
 

@@ -1,6 +1,7 @@
 """Rows as the model's batches. A frozen encoder sees each distinct question and each image once."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import polars as pl
 import torch
@@ -26,9 +27,10 @@ class EncodedRows(Dataset):
     def __init__(
         self, rows: pl.DataFrame, image_digests: Mapping[str, str], model: MedVqaModel, processor: MedVqaProcessor
     ) -> None:
-        self.processor = processor
+        self.rows, self.processor = rows, processor
+        self.answers = [model.config.id2label[label] for label in range(model.config.num_labels)]
         questions, self.question_index = _indexed(rows["question"])
-        self.paths, image_ids = _indexed(rows["image"])
+        self.paths, self.image_index = _indexed(rows["image"])
         self.tokens = processor.tokens(questions)
         self.lengths = self.tokens["attention_mask"].sum(1)
         self.starts = self.lengths.cumsum(0) - self.lengths
@@ -38,13 +40,17 @@ class EncodedRows(Dataset):
             self.features = image_features(model.image_encoder, processor, images).to(model.device)
         if model.text_encoder and model.text_encoder.frozen:
             self.states = text_states(model.text_encoder, self.tokens)
-        answers = normalize_answers(pl.Series([model.config.id2label[i] for i in range(model.config.num_labels)]))
+
+    @cached_property
+    def columns(self) -> dict[str, Tensor]:
+        """What training needs beyond the model's inputs. Prediction never asks for it."""
+        rows, answers = self.rows, normalize_answers(pl.Series(self.answers))
         labels = normalize_answers(rows["answer"]).replace_strict(answers, range(len(answers)), default=UNKNOWN_ANSWER)
-        self.columns = {
+        return {
             "labels": labels.cast(pl.Int64).to_torch(),
             "question_type_ids": _indexed(rows["question_type"])[1],
             "group_ids": _indexed(rows["group_id"])[1],
-            "image_ids": image_ids,
+            "image_ids": self.image_index,
         }
 
     def __len__(self) -> int:
@@ -64,7 +70,7 @@ class EncodedRows(Dataset):
         inputs = {name: values[questions, : len(places)] for name, values in self.tokens.items()}
         if self.states is not None:  # Padding holds the next question's states, which the mask hides.
             inputs["question_states"] = _take(self.states, (self.starts[questions, None] + places) % len(self.states))
-        images, inputs["image_index"] = self.columns["image_ids"][rows].unique(return_inverse=True)
+        images, inputs["image_index"] = self.image_index[rows].unique(return_inverse=True)
         if self.features is None:
             return inputs | {"pixel_values": self.processor.pixels([self.paths[image] for image in images])}
         return inputs | {"image_features": _take(self.features, images)}

@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from transformers import Trainer, TrainerCallback
 
+from medbiasx_trainer.saving import push_trained
 from seqa_core.errors import SeqaError
 
 STATE_FILE = "optimizer.safetensors"
@@ -19,6 +20,7 @@ STATE_FILE = "optimizer.safetensors"
 class ResumableTrainer(Trainer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.card_facts: dict[str, Any] = {}
         self.add_callback(_SeedEachStep())
 
     def train(self, resume_from_checkpoint: str | bool | None = None, *args: Any, **kwargs: Any) -> Any:
@@ -33,6 +35,18 @@ class ResumableTrainer(Trainer):
         self.check_finite(logs.get("loss", 0))
         super().log(logs, start_time)
 
+    def push_to_hub(
+        self, *args: Any, token: str | None = None, private: bool | None = None, **kwargs: Any
+    ) -> str | None:
+        """Publish the model and its card, and nothing else of `output_dir`. It is private unless you say otherwise."""
+        private = self.args.hub_private_repo if private is None else private
+        repo_id = self.args.hub_model_id or Path(self.args.output_dir).resolve().name
+        return (
+            push_trained(self, repo_id, private is False, token or self.args.hub_token)
+            if self.args.should_save
+            else None
+        )
+
     def check_finite(self, loss: float = 0) -> None:
         """Done at each log and before each save: at every step, it would make the host wait for the device."""
         trained = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
@@ -41,6 +55,11 @@ class ResumableTrainer(Trainer):
                 f"The loss or the weights stopped being finite by step {self.state.global_step}. "
                 "Nothing was saved since. Lower the learning rate, or train without fp16."
             )
+
+    def init_hf_repo(self, *args: Any, **kwargs: Any) -> None:
+        """`push_to_hub` makes the repository, once there is a model to put in it."""
+
+    _push_from_checkpoint = _finish_current_push = init_hf_repo
 
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         super()._save(output_dir, state_dict)

@@ -9,7 +9,7 @@ from seqa_core.errors import SeqaError, choose, unknown
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "best": {"grid_size": 8, "glimpses": 4, "hidden_size": 384, "num_train_epochs": 40},
+    "best": {"grid_size": 8, "glimpses": 4, "num_train_epochs": 40, "phrasings": 2},
     "paper": {
         "backbone": "microsoft/resnet-50",
         "text_backbone": "none",
@@ -25,8 +25,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "adam_beta2": 0.999,
         "max_grad_norm": 0.25,
         "label_smoothing": 0.0,
-        "phrasings": 1,
-        "consistency_weight": 0.0,
     },
 }
 

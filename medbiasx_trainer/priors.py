@@ -12,10 +12,10 @@ from torch import Tensor
 
 LOPSIDED = 0.8
 MIN_GROUPS = 50
-STRENGTHS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9)
+STRENGTHS = (0.0, 0.1, 0.3, 0.5, 0.8)
 """The strengths that validation chooses among."""
 CAUTIOUS_STRENGTH = 0.1
-REVERSED_STRENGTH = 0.7
+REVERSED_STRENGTH = 0.8
 """For a dataset that is known to reverse its priors. Chosen on validation parts carved from the bias splits' train."""
 
 

@@ -98,7 +98,7 @@ class MedBiasXTrainer(ResumableTrainer):
             return (loss, outputs) if return_outputs else loss
         shares = self._priors[inputs.get("question_type_ids", torch.zeros_like(labels))]
         shares = F.pad(shares, (0, outputs["logits"].shape[-1] - shares.shape[-1]))
-        groups = inputs.get("group_ids") if self._has_rewrites else None
+        groups = inputs.get("group_ids") if self._has_rewrites and self.args.phrasings > 1 else None
         terms = self.method(outputs, Targets(labels, shares, self.state.epoch or 0, groups))
         for name, term in terms.items():
             self._terms[name].append(term.detach())

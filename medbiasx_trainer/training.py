@@ -1,7 +1,6 @@
-"""From a dataset to a trained model folder."""
+"""From a dataset to a Trainer that is ready to run."""
 
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict
 
 import polars as pl
 from transformers import EvalPrediction, set_seed
@@ -14,7 +13,6 @@ from medbiasx_trainer.priors import REVERSED_STRENGTH
 from medbiasx_trainer.processes import own_share, processes
 from medbiasx_trainer.trainer import MedBiasXTrainer
 from seqa_core.errors import SeqaError
-from seqa_core.writes import replacing_folder
 from seqa_datasets import Corpus
 
 
@@ -48,17 +46,11 @@ def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArgu
         compute_metrics=_accuracy,
         preprocess_logits_for_metrics=lambda scores, labels: scores.argmax(-1),
     )
+    bases = [name for name in (model_args.backbone, model_args.text_backbone) if name != "none"]
+    trainer.card_facts = {"about": asdict(corpus.about), "bases": bases}
     if trainer.lopsided and "validation" in corpus.splits and not args.do_eval:
         trainer.eval_dataset = encoded(corpus.split("validation"))
     return trainer
-
-
-def save_trained(trainer: MedBiasXTrainer, folder: Path, facts: dict[str, Any]) -> None:
-    """Write the model, its processor and its training log, with no pickle among them."""
-    with replacing_folder(folder, "model", facts) as draft:
-        trainer.model.save_pretrained(draft)
-        trainer.processing_class.save_pretrained(draft)
-        trainer.state.save_to_json(str(draft / "trainer_state.json"))
 
 
 def _accuracy(result: EvalPrediction) -> dict[str, float]:

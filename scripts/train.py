@@ -13,7 +13,8 @@ import seqa_datasets
 from medbiasx_trainer import MedBiasXArguments
 from medbiasx_trainer.assembly import ModelArguments
 from medbiasx_trainer.presets import PRESETS
-from medbiasx_trainer.training import build_trainer, save_trained
+from medbiasx_trainer.saving import save_trained
+from medbiasx_trainer.training import build_trainer
 from seqa_core.errors import SeqaError, choose
 from seqa_core.writes import check_writable, read_manifest, write_manifest
 
@@ -43,6 +44,8 @@ def main() -> None:
         trainer.evaluate()
     if args.should_save:
         save_trained(trainer, out, {"dataset": corpus.about.name, "processes": args.world_size})
+    if args.push_to_hub:
+        trainer.push_to_hub()
     trainer.accelerator.end_training()
 
 

@@ -41,13 +41,15 @@ def run(
         for mode, path in controls.items():
             _stage(path, trained, partial(predict, model, originals, "test", path, mode))
         (result,) = score_files([predictions], corpus)
-        result.scores.update(method=recipe.method, blind=_blind_scores(result, originals, controls))
+        result.scores.update(
+            method=recipe.method, model_key=recipe.key(corpus), blind=_blind_scores(result, originals, controls)
+        )
         write_json(out / "scores.json", result.scores)
         write_report([result], out / "report.html", corpus)
     return result.scores
 
 
-def _stage(output: Path, inputs: str, work: Callable[[], None]) -> str:
+def _stage(output: Path, inputs: str, work: Callable[[], object]) -> str:
     """Do a stage, unless its inputs are those of the last time and its output is as it left it. Returns its key."""
     out = output.parent
     done = read_manifest(out, "run").get("stages", {})
@@ -56,8 +58,9 @@ def _stage(output: Path, inputs: str, work: Callable[[], None]) -> str:
         return done[output.name]
     log.info(f"Making {output}.")
     write_manifest(out, "run", {"stages": done})
-    for outdated in ("scores.json", "report.html"):
-        (out / outdated).unlink(missing_ok=True)
+    for outdated in (out / "scores.json", out / "report.html", output):
+        if outdated.is_file():
+            outdated.unlink()
     work()
     done[output.name] = digest(inputs, _content(output))
     write_manifest(out, "run", {"stages": done})

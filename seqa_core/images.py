@@ -13,7 +13,7 @@ ImageLike = Image.Image | Path | str
 
 
 def open_image(source: ImageLike) -> Image.Image:
-    """Read a path or PIL image as RGB, turned as its EXIF data says."""
+    """Read a path or PIL image as RGB pixels with no metadata, turned as its EXIF data says."""
     if isinstance(source, Image.Image):
         return _as_rgb(source)
     with _opened(Path(source)) as image:
@@ -48,4 +48,6 @@ def _as_rgb(image: Image.Image) -> Image.Image:
         image = Image.fromarray(stretched.round().astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
-    return image.convert("RGB")
+    image = image.convert("RGB")
+    image.info = {}  # Whatever saves this image must not pass on a comment or profile that could name a patient.
+    return image

@@ -58,6 +58,15 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     return manifest
 
 
+def own_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Path]:
+    """The files that we wrote in a folder, by their names in it."""
+    files = {name: folder / name for name in (MANIFEST, *manifest.get("files", ()))}
+    for path in files.values():
+        if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
+            raise SeqaError(f"{path} is missing, or lies outside {folder}. Make the folder again.")
+    return files
+
+
 def check_writable(folder: Path, kind: str) -> None:
     """Refuse a folder that holds anything but an earlier result of the same kind."""
     occupied = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))

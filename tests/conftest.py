@@ -13,7 +13,7 @@ from hypothesis import settings
 _scratch = tempfile.TemporaryDirectory(prefix="seqa-tests-")
 for variable in ("SEQA_CACHE", "HF_DATASETS_CACHE", "HF_METRICS_CACHE"):
     os.environ[variable] = str(Path(_scratch.name, variable))
-os.environ["ACCELERATE_USE_CPU"] = "true"
+os.environ.update(ACCELERATE_USE_CPU="true", HF_UPDATE_DOWNLOAD_COUNTS="0", HF_HUB_DISABLE_TELEMETRY="1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -161,3 +161,14 @@ def fake_llm(serve, monkeypatch, tmp_path):
     for name, value in {"GEMINI_API_KEY": KEY, "OPENAI_API_KEY": KEY, "SEQA_CACHE": str(tmp_path / "cache")}.items():
         monkeypatch.setenv(name, value)
     return lambda answer: FakeLlm(serve, answer)
+
+
+@pytest.fixture
+def hub(serve, tmp_path):
+    """A fake Hub. Its `environment` points a process at it, logged in and with empty caches."""
+    from tests.fake_hub import TOKEN, FakeHub
+
+    hub = FakeHub(serve)
+    caches = {name: str(tmp_path / name) for name in ("HF_HOME", "HF_HUB_CACHE", "HF_DATASETS_CACHE")}
+    hub.environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HUB_DISABLE_XET": "1", **caches}
+    return hub

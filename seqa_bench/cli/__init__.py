@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from seqa_bench.cli import data, models, results
+from seqa_bench.cli import data, models, results, sharing
 from seqa_core import SeqaError
 from seqa_core.notes import log
 
@@ -27,6 +27,8 @@ for command in (
     models.predict,
     results.score,
     results.audit,
+    sharing.export,
+    sharing.push,
 ):
     app.command()(command)
 

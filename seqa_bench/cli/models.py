@@ -7,13 +7,16 @@ from typer import Argument, Option
 
 from seqa_bench.cli.options import (
     Backbone,
+    BaseUrl,
     Columns,
+    Concurrency,
     Count,
     Data,
     Epochs,
     Method,
     Paraphraser,
     Preset,
+    Rate,
     Seed,
     Settings,
     Source,
@@ -23,6 +26,7 @@ from seqa_bench.cli.options import (
 )
 from seqa_bench.cli.results import print_tables
 from seqa_bench.display.scores import main_tables
+from seqa_bench.generation import Options
 
 
 def run(
@@ -70,37 +74,62 @@ def train(
     column: Columns = None,
     method: Method = "medbiasx",
     preset: Preset = "default",
+    model: Annotated[str | None, Option(help="Fine-tune this Hugging Face model with LoRA, in place of ours.")] = None,
     seed: Seed = 0,
     epochs: Epochs = None,
     backbone: Backbone = None,
     setting: Settings = None,
 ) -> None:
-    """Train a model on a dataset's train split."""
+    """Train a model on a dataset's train split. Run again after a kill, it resumes."""
     import seqa_datasets
     from seqa_bench import training
 
-    training.train(
-        seqa_datasets.read(data, source, column_mapping(column)),
-        out,
-        training.Recipe(method, preset, seed, settings(setting, num_train_epochs=epochs, backbone=backbone)),
-    )
+    recipe = training.Recipe(method, preset, seed, settings(setting, num_train_epochs=epochs, backbone=backbone), model)
+    training.train(seqa_datasets.read(data, source, column_mapping(column)), out, recipe)
     print(out)
 
 
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A folder that `seqa train` wrote.")],
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A model's folder or Hub id, gemini[:MODEL] or openai:MODEL.")
+    ],
     data: Data,
     out: Annotated[Path, Option(help="The JSON Lines file to write.")],
     source: Source = None,
     column: Columns = None,
     split: Split = "test",
-    images: Annotated[
-        str, Option(help="original; or shuffled or blank, to see if the model looks at them.")
-    ] = "original",
+    groups: Annotated[
+        int | None, Option(min=1, help="Answer only this many whole groups, always the same ones.")
+    ] = None,
+    images: Annotated[str, Option(help="original; or shuffled or blank, to see if the model looks.")] = "original",
+    instruction: Annotated[
+        str, Option(help="What a chat model is told.", rich_help_panel="Generative models")
+    ] = Options.instruction,
+    max_new_tokens: Annotated[
+        int, Option(min=1, help="The longest answer.", rich_help_panel="Generative models")
+    ] = Options.max_new_tokens,
+    batch_size: Annotated[
+        int, Option(min=1, help="Questions at once.", rich_help_panel="Generative models")
+    ] = Options.batch_size,
+    tiles: Annotated[
+        bool, Option(help="Let SmolVLM tile images: far slower.", rich_help_panel="Generative models")
+    ] = True,
+    base_url: BaseUrl = None,
+    concurrency: Concurrency = 4,
+    requests_per_minute: Rate = 60,
 ) -> None:
-    """Write a model's answer to every row of a split."""
+    """Write a model's answer to every row of a split. Run again after a kill, it resumes.
+
+    An endpoint is sent the images' pixels and the questions.
+    """
     import seqa_datasets
     from seqa_bench import predictions
+    from seqa_core.llm import PROVIDERS, Endpoint
 
-    predictions.predict(model, seqa_datasets.read(data, source, column_mapping(column)), split, out, images)
+    server = {"base_url": base_url, "concurrency": concurrency, "requests_per_minute": requests_per_minute}
+    asked = Endpoint.named(model, **server) if model.partition(":")[0] in PROVIDERS else model
+    corpus = seqa_datasets.read(data, source, column_mapping(column))
+    predictions.predict(
+        asked, corpus, split, out, images, groups, Options(instruction, max_new_tokens, batch_size, tiles)
+    )
     print(out)

@@ -31,6 +31,5 @@ def gallery(scored: Scored) -> list[dict[str, Any]]:
 def _thumbnail(path: str) -> str:
     image, buffer = open_image(path), io.BytesIO()
     image.thumbnail((256, 256))
-    image.info.clear()  # A report is shared, and a file's comment may name a patient.
     image.save(buffer, "JPEG", quality=80)
     return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from PIL import Image
-
 from seqa_core.errors import SeqaError, choose
 from seqa_core.images import open_image
 
@@ -43,6 +41,12 @@ class Endpoint:
             raise SeqaError(f"Name the model to use, as in {self.provider}:MODEL.")
         if min(self.concurrency, self.requests_per_minute) < 1:
             raise SeqaError("The concurrency and the requests per minute must be at least 1.")
+
+    @classmethod
+    def named(cls, name: str, **fields: Any) -> "Endpoint":
+        """From `PROVIDER` or `PROVIDER:MODEL`."""
+        provider, _, model = name.partition(":")
+        return cls(provider, model or None, **fields)
 
     @property
     def name(self) -> str:
@@ -81,7 +85,7 @@ class Prompt:
         image = open_image(self.image or "")
         image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
         buffer = io.BytesIO()
-        Image.frombytes("RGB", image.size, image.tobytes()).save(buffer, "PNG", compress_level=3)
+        image.save(buffer, "PNG", compress_level=3)
         return buffer.getvalue()
 
 

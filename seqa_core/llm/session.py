@@ -55,7 +55,7 @@ class Session:
             work(job)
         with ThreadPoolExecutor(self.endpoint.concurrency) as pool:
             try:
-                list(progress(pool.map(attempt, jobs[1:]), label, len(jobs) - 1))
+                list(progress(pool.map(attempt, jobs[1:]), label, len(jobs[1:])))
             finally:
                 self._stopped.set()
 

@@ -27,7 +27,8 @@ from medbiasx_trainer.methods import NAMES
 from medbiasx_trainer.prediction import answer_rows
 from medbiasx_trainer.presets import preset_arguments
 from medbiasx_trainer.sampling import GroupSampler
-from medbiasx_trainer.training import build_trainer, save_trained
+from medbiasx_trainer.saving import save_trained
+from medbiasx_trainer.training import build_trainer
 from seqa_core import SeqaError
 from seqa_core.cache import file_digest
 
@@ -59,7 +60,12 @@ def test_the_saved_folder_answers_on_its_own_as_the_trained_model_did(demo, tiny
     copies = {name: str(shutil.copytree(tiny[name], f"copies/{name}")) for name in ("backbone", "text_backbone")}
     copies |= {"text_backbone": "none"} if reader == "none" else {}
     trainer = trained(
-        seqa_datasets.augment(demo, count=1), **copies, num_train_epochs=2, eval_strategy="epoch", prior_correction=0.5
+        seqa_datasets.augment(demo, count=1),
+        **copies,
+        num_train_epochs=2,
+        eval_strategy="epoch",
+        prior_correction=0.5,
+        phrasings=2,
     )
     rows = demo.split("test").head(12)
     expected = answer_rows(trainer.model, trainer.processing_class, rows, demo.image_digests)
@@ -145,7 +151,7 @@ def interrupt(model):
 def test_an_interrupted_run_resumes_to_the_same_weights(demo, new, trained, stop):
     corpus, settings = (
         seqa_datasets.augment(demo, count=2),
-        {"num_train_epochs": 2, "save_strategy": "steps", "save_steps": 5},
+        {"num_train_epochs": 2, "save_strategy": "steps", "save_steps": 5, "phrasings": 2},
     )
     expected = trained(corpus, **settings, output_dir="whole").model.state_dict()
     first = new(corpus, **settings)

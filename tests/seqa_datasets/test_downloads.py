@@ -1,5 +1,4 @@
-import hashlib
-import json
+import re
 import shutil
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -10,8 +9,6 @@ import pytest
 import seqa_datasets
 from seqa_core import SeqaError
 
-COMMIT = "ab" * 20
-
 
 def handler_for(content):
     class Handler(BaseHTTPRequestHandler):
@@ -19,34 +16,20 @@ def handler_for(content):
             body = content(unquote(self.path.split("?")[0]))
             self.send_response(404 if body is None else 200)
             self.send_header("Content-Length", len(body or b""))
-            self.send_header("ETag", hashlib.sha1(body or b"").hexdigest())
-            self.send_header("X-Repo-Commit", COMMIT)
             self.end_headers()
-            if self.command == "GET":
-                self.wfile.write(body or b"")
-
-        do_HEAD = do_GET
+            self.wfile.write(body or b"")
 
     return Handler
 
 
-def test_slake_comes_from_the_hub_and_its_card_has_the_revision(slake_files, serve, seqa, tmp_path):
+def test_slake_comes_from_the_hub_and_its_card_has_the_revision(slake_files, hub, seqa):
     shutil.make_archive(slake_files / "imgs", "zip", slake_files, "imgs")
     (slake_files / "validate.json").rename(slake_files / "validation.json")
     files = {path.name: path.read_bytes() for path in slake_files.glob("*.*")}
-
-    def hub(path):
-        if path.startswith(f"/datasets/BoKelvin/SLAKE/resolve/{COMMIT}/"):
-            return files.get(Path(path).name)
-        if "/tree/" in path:
-            tree = [{"type": "file", "path": name, "size": len(body), "oid": "0" * 40} for name, body in files.items()]
-            return json.dumps(tree).encode()
-        siblings = [{"rfilename": name} for name in files]
-        return json.dumps({"id": "BoKelvin/SLAKE", "sha": COMMIT, "siblings": siblings}).encode()
-
-    seqa("build", "slake", HF_ENDPOINT=serve(handler_for(hub)), HF_HUB_CACHE=str(tmp_path / "hub"))
+    hub.repos["dataset", "BoKelvin/SLAKE"] = {"private": False, "files": files}
+    seqa("build", "slake", **hub.environment)
     assert seqa_datasets.read("slake").rows.height == 6
-    assert f"at revision `{COMMIT}`" in Path("seqa/slake/README.md").read_text()
+    assert re.search("at revision `[0-9a-f]{40}`", Path("seqa/slake/README.md").read_text())
 
 
 def test_github_files_are_fetched_once_from_their_commits(real_data, serve, monkeypatch, tmp_path):
