@@ -2,16 +2,17 @@
 
 import json
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from transformers import Trainer, TrainerCallback
+from transformers.trainer_utils import rotate_checkpoints
 
 from medbiasx_trainer.saving import push_trained
+from seqa_core.cache import is_sealed, seal
 from seqa_core.errors import SeqaError
 
 STATE_FILE = "optimizer.safetensors"
@@ -67,7 +68,15 @@ class ResumableTrainer(Trainer):
 
     def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
         self.check_finite(float(self._tr_loss))
-        super()._save_checkpoint(*args, **kwargs)
+        # Older checkpoints may go only once this one is sealed.
+        limit, self.args.save_total_limit = self.args.save_total_limit, None
+        try:
+            super()._save_checkpoint(*args, **kwargs)
+        finally:
+            self.args.save_total_limit = limit
+        if self.args.should_save:
+            seal(Path(self.args.output_dir, f"checkpoint-{self.state.global_step}"))
+            rotate_checkpoints(self.args.output_dir, limit, self.state.best_model_checkpoint, use_mtime=True)
 
     def _save_optimizer_and_scheduler(self, output_dir: str) -> None:
         if self.args.should_save:
@@ -117,9 +126,5 @@ class SaveEvery(TrainerCallback):
 
 
 def last_whole_checkpoint(folder: Path) -> str | None:
-    """The Trainer writes its state last, so a checkpoint whose state can be read is whole."""
-    for path in sorted(folder.glob("checkpoint-[0-9]*"), key=lambda path: (len(path.name), path.name), reverse=True):
-        with suppress(OSError, ValueError, SafetensorError), safe_open(path / STATE_FILE, "pt"):
-            json.loads((path / "trainer_state.json").read_bytes())
-            return str(path)
-    return None
+    newest_first = sorted(folder.glob("checkpoint-[0-9]*"), key=lambda path: (len(path.name), path.name), reverse=True)
+    return next((str(path) for path in newest_first if is_sealed(path)), None)

@@ -1,5 +1,7 @@
 """Small layers that several parts of the model use."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.parametrizations import weight_norm
@@ -20,7 +22,7 @@ def normed(values: Tensor) -> Tensor:
 class Pretrained(nn.Module):
     """Holds a Hub `backbone`. While that is frozen it stays in evaluation mode, and its outputs can be reused."""
 
-    backbone: nn.Module
+    backbone: Any
 
     @property
     def frozen(self) -> bool:

@@ -49,7 +49,7 @@ def measure(train: Corpus, tests: Sequence[Corpus], preset: str = "default", **s
         result |= {"originals": result.get("originals", result)["accuracy"], "seconds": seconds}
         if late:
             wrong = with_images(corpus, "test", "shuffled")
-            controls = {
+            controls: dict[str, Any] = {
                 "shuffled": answer_rows(model, processor, wrong.rows, wrong.image_digests),
                 "blind": blind_predictions(train.split("train"), rows)["flipped_prior"],
             }

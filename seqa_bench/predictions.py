@@ -16,7 +16,7 @@ from seqa_bench.scoring.results import score_table
 from seqa_core.cache import digest
 from seqa_core.errors import SeqaError
 from seqa_core.notes import progress
-from seqa_core.writes import replacing_file
+from seqa_core.writes import check_parent, replacing_file
 from seqa_datasets import Corpus
 from seqa_datasets.image_controls import with_images
 
@@ -87,6 +87,7 @@ def _check_output(out: Path) -> None:
         with out.open("rb") as file:
             if (line := file.readline()) and b'"format_version"' not in line:
                 raise SeqaError(f"{out} exists, and is not a predictions file that seqa wrote. Choose another name.")
+    check_parent(out)
     out.parent.mkdir(parents=True, exist_ok=True)
 
 

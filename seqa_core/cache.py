@@ -7,6 +7,8 @@ import orjson
 import platformdirs
 import xxhash
 
+SEAL = "seal.txt"
+
 
 def cache_folder(name: str) -> Path:
     """A folder under `SEQA_CACHE`, or under the platform's cache folder."""
@@ -28,3 +30,17 @@ def file_digest(path: Path) -> str:
         while chunk := file.read(1 << 20):
             state.update(chunk)
     return state.hexdigest()
+
+
+def seal(folder: Path) -> None:
+    """Record a finished folder's content, so that `is_sealed` can tell it from an unfinished or damaged one."""
+    (folder / SEAL).write_text(_folder_digest(folder))
+
+
+def is_sealed(folder: Path) -> bool:
+    return (folder / SEAL).is_file() and (folder / SEAL).read_bytes() == _folder_digest(folder).encode()
+
+
+def _folder_digest(folder: Path) -> str:
+    files = (path for path in folder.rglob("*") if path.is_file() and path != folder / SEAL)
+    return digest({path.relative_to(folder).as_posix(): file_digest(path) for path in files})

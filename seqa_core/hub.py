@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from seqa_core.errors import SeqaError
 
@@ -25,7 +26,7 @@ def publish(
         url = api.create_repo(
             repo_id, repo_type=kind, private=not public, exist_ok=True, space_sdk="static" if kind == "space" else None
         )
-        repo = api.repo_info(repo_id, repo_type=kind)
+        repo: Any = api.repo_info(repo_id, repo_type=kind)
         if not repo.private and not public:
             raise SeqaError(f"{repo_id} exists and is public. To publish there, say --public.")
         if repo.private and public:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from seqa_core.errors import SeqaError
+from seqa_core.limits import IMAGE_PIXELS
 
 ImageLike = Image.Image | Path | str
 
@@ -32,10 +33,14 @@ def check_image(path: Path) -> str:
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
+            if image.width * image.height > IMAGE_PIXELS:
+                raise Image.DecompressionBombError
             yield image
     except FileNotFoundError:
         raise SeqaError(f"Image {path} is missing. Put it back, or remove the rows that use it.") from None
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        raise SeqaError(f"Image {path} has over {IMAGE_PIXELS:,} pixels, which is the limit. Shrink it.") from None
+    except (OSError, SyntaxError, ValueError) as error:
         raise SeqaError(f"Image {path} cannot be read ({error}). Replace it with a whole copy.") from None
 
 

@@ -18,7 +18,6 @@ COLUMNS = (
 )
 SPLITS = ("train", "validation", "test")
 _ANSWER_TYPES = {"close": "closed", "closed-ended": "closed", "yes/no": "closed", "open-ended": "open"}
-MAX_QUESTION_LENGTH = 2000
 
 _QUESTION_WORD = r"(?i)\b(what|which|where|how|why|describe)\b"
 _WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+|[<>%+]")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
@@ -15,6 +16,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
 from seqa_core.errors import SeqaError
+from seqa_core.limits import TABLE_BYTES, check_archive
 
 SEPARATORS = ",\t;|"
 HEADER_SEARCH_ROWS = 30
@@ -31,9 +33,13 @@ def read_table(path: Path, expected: Collection[str] = ()) -> pl.DataFrame:
     """
     if not path.is_file():
         raise SeqaError(f"{path} is a folder, not a file." if path.is_dir() else f"File {path} does not exist.")
+    if path.stat().st_size > TABLE_BYTES:
+        raise SeqaError(f"{path} is over {TABLE_BYTES >> 30} GiB, which is the limit for a table.")
     try:
         table = _read(path, expected)
-    except (CalamineError, csv.Error, pl.exceptions.PolarsError) as error:
+    except orjson.JSONEncodeError:
+        raise SeqaError(f"{path} nests lists and objects over 250 deep, which is the limit.") from None
+    except (zipfile.BadZipFile, CalamineError, csv.Error, pl.exceptions.PolarsError) as error:
         raise SeqaError(f"{path} cannot be read as a table: {str(error).splitlines()[0]}") from None
     return without_empty_rows(table, path)
 
@@ -76,6 +82,8 @@ def _read(path: Path, expected: Collection[str]) -> pl.DataFrame:
     if suffix == ".parquet":
         return text_table(path, ((c.name, c.to_list()) for c in pl.read_parquet(path, glob=False)))
     if suffix in SPREADSHEETS:
+        if suffix != ".xls":
+            check_archive(path, TABLE_BYTES)
         book = CalamineWorkbook.from_path(path)
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names]
         return _from_grid(path, max(sheets, key=lambda grid: _header(grid, expected)[0][0]), expected)

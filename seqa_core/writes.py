@@ -1,5 +1,6 @@
 """Writes that either finish or leave what was there."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
@@ -72,6 +73,14 @@ def check_writable(folder: Path, kind: str) -> None:
     occupied = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     if occupied and not read_manifest(folder, kind):
         raise SeqaError(f"{folder} exists and is not a {kind} folder that seqa wrote. Choose a new or empty folder.")
+    check_parent(folder)
+
+
+def check_parent(path: Path) -> None:
+    """Fail now, not after the work, if nothing can be written beside this path."""
+    parent = next(parent for parent in path.resolve().parents if parent.exists())
+    if not os.access(parent, os.W_OK):
+        raise SeqaError(f"{parent} is read-only, so {path} cannot be written. Choose another place.")
 
 
 def folder_lock(folder: Path) -> FileLock:

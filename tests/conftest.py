@@ -172,3 +172,10 @@ def hub(serve, tmp_path):
     caches = {name: str(tmp_path / name) for name in ("HF_HOME", "HF_HUB_CACHE", "HF_DATASETS_CACHE")}
     hub.environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HUB_DISABLE_XET": "1", **caches}
     return hub
+
+
+@pytest.fixture(scope="session")
+def models(tiny_tokenizer, tmp_path_factory):
+    from tests.tiny_models import save_models
+
+    return save_models(tiny_tokenizer, tmp_path_factory.mktemp("models"))

@@ -20,12 +20,12 @@ class Question(NamedTuple):
 class Regions(NamedTuple):
     features: Tensor
     """(images, regions, size), with each of the batch's images once. Region 0 is the whole image."""
-    index: Tensor
+    of_row: Tensor
     """Each row's image."""
 
     def per_row(self, layer: Callable[[Tensor], Tensor] = lambda features: features) -> Tensor:
         """Apply a layer once for each image, then give every row its image's result."""
-        return layer(self.features).index_select(0, self.index)
+        return layer(self.features).index_select(0, self.of_row)
 
 
 class Fusion(nn.Module):

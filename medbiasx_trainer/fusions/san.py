@@ -19,7 +19,7 @@ class San(Fusion):
         self.scorers = nn.ModuleList(nn.Linear(hidden // 2, 1, bias=False) for _ in layers)
 
     def forward(self, regions: Regions, question: Question) -> tuple[Tensor, Tensor]:
-        regions, joint = Regions(self.values(regions.features), regions.index), question.vector
+        regions, joint = Regions(self.values(regions.features), regions.of_row), question.vector
         for keys, query, scorer in zip(self.keys, self.queries, self.scorers, strict=True):
             weights = scorer(torch.tanh(regions.per_row(keys) + query(joint)[:, None])).mT.softmax(-1)
             joint = joint + (weights @ regions.per_row())[:, 0]

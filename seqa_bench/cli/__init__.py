@@ -40,5 +40,8 @@ def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
         app()
-    except (SeqaError, OSError) as error:
+    except Exception as error:
+        # Libraries written in Rust report a failed write, such as on a full disk, under their own error types.
+        if not isinstance(error, SeqaError | OSError) and "(os error " not in str(error):
+            raise
         sys.exit(f"Error: {error}")

@@ -14,7 +14,7 @@ class Blip(Generative):
         """The steps of the model's own `generate`, with one image's states broadcast over a batch of questions."""
         model, config = self.model, self.model.config.text_config
         seen = model.vision_model(**self.on_device(self.processor.image_processor(image, return_tensors="pt")))[0]
-        answers = {}
+        answers: dict[int, str] = {}
         # The library's decoder attends to padding whatever its mask says, so a batch's questions have one length.
         for batch in self.batches(self._tokens(questions)["attention_mask"].sum(1).tolist(), padded=False):
             tokens = self._tokens([questions[row] for row in batch]).to(model.device)

@@ -24,7 +24,7 @@ class Chat(Generative):
             self.shares_prefix = self._sharing_agrees(image, questions[0])
             if not self.shares_prefix:
                 log.info("This model cannot share an image among questions, so each row is encoded on its own.")
-        answers = {}
+        answers: dict[int, str] = {}
         if self.shares_prefix:
             prefix, cache, endings = self._read_prefix(image, questions)
             # Padding would sit between prefix and question, which not every kind of attention allows.

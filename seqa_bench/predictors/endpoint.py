@@ -10,7 +10,8 @@ from seqa_core.llm import Endpoint, Prompt, ReplyStore, Session
 
 
 class EndpointPredictor:
-    key, chunk_rows = None, 2000  # The reply store already lets a job go on.
+    key: str | None = None  # The reply store already lets a job go on.
+    chunk_rows = 2000
 
     def __init__(self, endpoint: Endpoint, options: Options) -> None:
         self.session, self.store, self.instruction = Session(endpoint), ReplyStore(), options.instruction

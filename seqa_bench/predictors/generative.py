@@ -39,7 +39,7 @@ class Generative:
 
     @torch.no_grad()
     def answer(self, rows: pl.DataFrame, image_digests: Mapping[str, str]) -> list[str]:
-        answers = {}
+        answers: dict[tuple[str, ...], str] = {}
         for path, questions in rows.group_by("image").agg(pl.col("question").unique(maintain_order=True)).iter_rows():
             replies = self.answer_image(open_image(path), questions)
             answers |= {(path, question): reply for question, reply in zip(questions, replies, strict=True)}

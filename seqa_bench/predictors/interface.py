@@ -25,7 +25,8 @@ class Predictor(Protocol):
 class FunctionPredictor:
     """Calls a function with a list of PIL images and a list of questions, one image's rows at a time."""
 
-    key, chunk_rows = None, 1
+    key: str | None = None
+    chunk_rows = 1
 
     def __init__(self, function: Callable[[list[Image.Image], list[str]], Sequence[Any]]) -> None:
         self.function = function

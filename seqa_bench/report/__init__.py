@@ -12,6 +12,7 @@ from seqa_bench.report.gallery import gallery
 from seqa_bench.report.plots import as_address, plots
 from seqa_bench.report.verdict import verdict
 from seqa_bench.scoring import Result
+from seqa_core.errors import SeqaError
 from seqa_core.writes import replacing_file
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ LIBRARIES = ("seqa", "torch", "transformers", "datasets", "polars")
 
 def write_report(results: Sequence[Result], path: Path, corpus: "Corpus | None" = None) -> None:
     """Report on the first result in full, and compare the others with it."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise SeqaError(f"A report is HTML: give it a name that ends in .html, not {path}.")
     first, scores = results[0], results[0].scores
     others = [display.headline(result.scores) for result in results[1:]]
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True, trim_blocks=True)

@@ -10,6 +10,7 @@ import polars as pl
 from seqa_core.columns import NAMES, all_names, standard_columns
 from seqa_core.errors import SeqaError
 from seqa_core.large_tables import read_columns
+from seqa_core.limits import REPLY_CHARACTERS
 from seqa_core.tables import as_text, column_name
 
 FORMAT_VERSION = 1
@@ -56,6 +57,8 @@ def read_predictions(path: Path, mapping: Mapping[str, str] | None = None) -> pl
     if "format_version" in table.columns and (table["format_version"].cast(int, strict=False) > FORMAT_VERSION).any():
         raise SeqaError(f"{path} was written by a newer release of seqa. Upgrade seqa to score it.")
     table = table.select(name for name in COLUMNS if name in table.columns and name != "format_version")
+    if (table["prediction"].str.len_chars() > REPLY_CHARACTERS).any():
+        raise SeqaError(f"{path} has a prediction of over {REPLY_CHARACTERS:,} characters, which is the limit.")
     labels = [name for name in table.columns if name not in ("prediction", "answer", "question")]
     table = table.with_columns(pl.col(labels).str.strip_chars().replace("", None))
     table = table.drop(name for name in labels if table[name].null_count() == table.height)

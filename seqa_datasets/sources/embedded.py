@@ -32,6 +32,14 @@ class ImageStore:
         return str(path)
 
 
+def check_downloaded(images: pl.Series, name: Path | str, *folders: Path | str) -> None:
+    """A downloaded table may hold its images or point into its own download, but not at the user's other files."""
+    allowed = [Path(folder).resolve() for folder in (ImageStore().folder, *folders)]
+    for image in images.fill_null("").unique():
+        if not any(map(Path(image).resolve().is_relative_to, allowed)):
+            raise SeqaError(f"{name} names the image {image!r} but does not hold it.")
+
+
 def read_parquet(path: Path) -> pl.DataFrame:
     try:
         return unpack_images(pq.ParquetFile(path).iter_batches(BATCH_ROWS), path)

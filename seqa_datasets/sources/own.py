@@ -12,7 +12,7 @@ from seqa_core.errors import SeqaError
 from seqa_core.notes import log
 from seqa_core.tables import SUFFIXES, read_table
 from seqa_datasets.corpus import About, Corpus
-from seqa_datasets.sources.embedded import BATCH_ROWS, read_parquet, unpack_images
+from seqa_datasets.sources.embedded import BATCH_ROWS, check_downloaded, read_parquet, unpack_images
 
 COLUMNS = NAMES | {
     "image": (
@@ -53,6 +53,7 @@ def read_local(path: Path, image_folders: Sequence[Path], mapping: Mapping[str, 
 
 def read_hub(repo: str, mapping: Mapping[str, str]) -> Corpus:
     import datasets
+    from huggingface_hub import constants
 
     try:
         dataset = datasets.load_dataset(repo)
@@ -67,8 +68,7 @@ def read_hub(repo: str, mapping: Mapping[str, str]) -> Corpus:
                 part = part.remove_columns(column).add_column(column, names)
         table = unpack_images(part.with_format("arrow").iter(BATCH_ROWS), repo)
         table = standard_columns(table, COLUMNS, mapping, ("image", "question", "answer"), repo)
-        if not any(isinstance(feature, datasets.Image) for feature in part.features.values()):
-            raise SeqaError(f"{repo} names its images but holds none. Download it, and give its table and --from.")
+        check_downloaded(table["image"], repo, constants.HF_HUB_CACHE, datasets.config.HF_DATASETS_CACHE)
         tables.append(table.with_columns(split=pl.lit(name)) if len(dataset) > 1 or name != "train" else table)
     return _corpus(repo.rpartition("/")[2], tables, credit=f"From `{repo}` on the Hugging Face Hub.")
 

@@ -8,7 +8,7 @@ import polars as pl
 from seqa_core.errors import SeqaError
 from seqa_datasets.corpus import About, Corpus
 from seqa_datasets.sources.downloads import HubFiles
-from seqa_datasets.sources.embedded import read_parquet
+from seqa_datasets.sources.embedded import check_downloaded, read_parquet
 from seqa_datasets.sources.files import Files, Location
 
 ABOUT = About(
@@ -39,6 +39,7 @@ def _from_parquet(files: Files, split: str) -> pl.DataFrame:
     for path, table in zip(paths, tables, strict=True):
         if not {"image", "question", "answer"} <= set(table.columns):
             raise SeqaError(f"{path} is not a file of path-vqa: it needs the columns image, question and answer.")
+        check_downloaded(table["image"], path)
     return pl.concat(tables).with_columns(
         id=pl.format(f"{split}-{{}}", pl.int_range(pl.len())),
         image_id=pl.col("image").map_elements(lambda path: Path(path).name, pl.String),

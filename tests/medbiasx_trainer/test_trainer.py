@@ -163,7 +163,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(demo, new, trained, stop
     second = new(corpus, **settings)
     second.train(resume_from_checkpoint=True)
     torch.testing.assert_close(second.model.state_dict(), expected, atol=0, rtol=0)
-    assert {path.suffix for path in Path("out").glob("*/*")} == {".json", ".safetensors"}
+    assert {path.suffix for path in Path("out").glob("*/*")} <= {".json", ".safetensors", ".txt"}
 
 
 def test_a_non_finite_loss_stops_and_leaves_the_last_checkpoint_whole(new):

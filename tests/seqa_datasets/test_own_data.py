@@ -128,3 +128,10 @@ def test_a_changed_prior_split_swaps_the_commonest_answers(demo, seed):
     assert no[0] > 0.95 and max(no[1:]) < 0.1 and len(no) == 3
     assert split.fingerprint == seqa_datasets.changed_prior_split(demo, seed).fingerprint
     assert split.fingerprint != seqa_datasets.changed_prior_split(demo, seed + 1).fingerprint
+
+
+def test_a_downloaded_table_cannot_point_at_other_files(table):
+    row = {"image": {"bytes": None, "path": str(Path("images/0.png").resolve())}, "question": "q", "answer": "a"}
+    pl.DataFrame([row]).write_parquet("train.parquet")
+    with pytest.raises(SeqaError, match="does not hold it"):
+        seqa_datasets.read("path-vqa", ".")
