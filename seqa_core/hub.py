@@ -11,6 +11,7 @@ def publish(
     files: Mapping[str, Path | bytes], repo_id: str, kind: str, public: bool = False, token: str | None = None
 ) -> str:
     """Upload files, by their names in the repository, in one commit. `kind` is `dataset`, `model` or `space`."""
+    import httpx2
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
     from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 
@@ -42,6 +43,10 @@ def publish(
         status = error.response.status_code
         cause = "Check that your token is valid and may write there." if status in (401, 403) else error.server_message
         raise SeqaError(f"The Hub refused {repo_id} (HTTP {status}). {cause or ''}") from None
+    except httpx2.TransportError as error:
+        raise SeqaError(
+            f"Cannot reach the Hub ({type(error).__name__}). Check the connection, and push again."
+        ) from None
     except HFValidationError as error:
         raise SeqaError(str(error)) from None
     return str(url)

@@ -3,7 +3,7 @@
 Most of SLAKE's test questions are also in train. If they shared rewrites too, a test would only measure memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -25,7 +25,6 @@ def keyed(rows: pl.DataFrame) -> pl.DataFrame:
 class _Question:
     request: Request
     hands: dict[str, list[Rewrite]]
-    used: set[str]
     offered: list[str] = field(default_factory=list)
 
 
@@ -35,13 +34,13 @@ class Dealer:
             raise SeqaError(f"The number of rewrites must be from 1 to {MAX_COUNT}, not {count}.")
         self.count, self.dealt = count, 0
         sides = pl.col("_side").unique().sort()
-        self._sides = {key: set(used) for key, used in rows.group_by("_key").agg(sides).iter_rows()}
+        self._owners = dict(rows.group_by("_key").agg(sides.str.join(" and ")).iter_rows())
         questions = rows.filter(variant=0).group_by("_key")
         facts = questions.agg(
             pl.col("question").min(), sides, pl.col("image", "answer").first(), answers=pl.col("answer").unique().sort()
         )
         self._questions = {
-            key: _Question(Request(text, 0, answers, (image, answer)), {side: [] for side in used}, {key})
+            key: _Question(Request(text, 0, answers, (image, answer)), {side: [] for side in used})
             for key, text, used, image, answer, answers in facts.sort("_key").iter_rows()
         }
 
@@ -53,20 +52,25 @@ class Dealer:
             if (missing := sum(self.count - len(hand) for hand in question.hands.values()))
         ]
 
-    def deal(self, request: Request, good: Sequence[Rewrite], offered: Sequence[Rewrite] = ()) -> None:
+    def deal(self, request: Request, good: Iterable[Rewrite], offered: Sequence[Rewrite] = ()) -> None:
         """Give each good rewrite to the side with the fewest, unless the other side already uses that wording."""
-        question = self._questions[question_key(request.question)]
+        key = question_key(request.question)
+        question = self._questions[key]
         question.offered += [offer.text for offer in offered]
         hands = question.hands
+        used = {key, *(question_key(rewrite.text) for hand in hands.values() for rewrite in hand)}
         for rewrite in good:
             wording = question_key(rewrite.text)
-            takers = [s for s in hands if len(hands[s]) < self.count and self._sides.get(wording, set()) <= {s}]
-            if takers and wording not in question.used:
-                side = min(takers, key=lambda side: len(hands[side]))
+            takers = [
+                side for side in hands if len(hands[side]) < self.count and self._owners.get(wording, side) == side
+            ]
+            if takers and wording not in used:
+                self._owners[wording] = side = min(takers, key=lambda side: len(hands[side]))
                 hands[side].append(rewrite)
-                question.used.add(wording)
-                self._sides[wording] = {side}
+                used.add(wording)
                 self.dealt += 1
+            if all(len(hand) == self.count for hand in hands.values()):
+                break
 
     def table(self) -> pl.DataFrame:
         rows = [

@@ -20,14 +20,15 @@ from seqa_bench.cli.options import (
 
 
 def build(
-    name: Annotated[str, Argument(metavar="NAME", help=f"One of: {NAMES}.")],
+    name: Annotated[str, Argument(metavar="NAME", help=f"Your own table, a Hub id, or one of: {NAMES}.")],
     source: Source = None,
+    column: Columns = None,
     out: Annotated[Path | None, Option(help="The folder to write.", show_default="./seqa/NAME")] = None,
 ) -> None:
     """Write a dataset as a Hub-ready folder that `load_dataset` opens."""
     import seqa_datasets
 
-    print(seqa_datasets.build(name, source, out))
+    print(seqa_datasets.build(name, source, out, column_mapping(column)))
 
 
 def augment(

@@ -155,13 +155,21 @@ def _negation(old: Sentence, new: Sentence) -> str:
     return "negation: added or removed" if negated(old, new) != negated(new, old) else ""
 
 
-def _numbers(old: Sentence, new: Sentence) -> str:
-    def numbers(sentence: Sentence) -> set[str]:
-        words = [re.sub(r"(?<=\d)(?:st|nd|rd|th|[cm]m)$", "", word) for word in sentence.concepts.other_words]
-        found = {_NUMBERS.get(word, word) for word in words if word in _NUMBERS or re.search(r"\d", word)}
-        return found | {"".join(unit) + "m" for unit in _UNIT.findall(sentence.key)}
+def _quantities(sentence: Sentence) -> set[str]:
+    numbers = set(filter(None, map(_number, sentence.concepts.other_words)))
+    return numbers | {"".join(unit) + "m" for unit in _UNIT.findall(sentence.key)}
 
-    before, after = numbers(old), numbers(new)
+
+@lru_cache(maxsize=1 << 16)
+def _number(word: str) -> str | None:
+    word = re.sub(r"(?<=\d)(?:st|nd|rd|th|[cm]m)$", "", word)
+    return _NUMBERS.get(word, word if re.search(r"\d", word) else None)
+
+
+def _numbers(old: Sentence, new: Sentence) -> str:
+    before, after = _quantities(old), _quantities(new)
+    if before == after:
+        return ""
     # "One" and "two" are also pronouns, as in "which of the two", so they count only against another number.
     idle = {"1", "2"} if before <= after or after <= before else set()
     counted = "count" in old.concepts.named and "2" in after

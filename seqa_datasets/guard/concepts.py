@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,18 +36,31 @@ def find_concepts(words: Sequence[str]) -> Concepts:
     possible: set[str] = set()
     others, covered = [], 0
     for start, word in enumerate(words):
-        entries = [entry for entry in _entries_starting(word) if _continues(entry, words, start)]
-        sure = [entry for entry in entries if not entry.optional]
-        possible.update(concept for entry in entries if entry.optional for concept in entry.concepts)
-        possible.update(concept for suffix, concept in _SUFFIXES.items() if word.endswith(suffix))
+        hinted, sure = _reading(tuple(words[start : start + _reach(word)]))
+        possible |= hinted
         if start < covered:
             continue
         if sure:
-            named += sure[0].concepts
-            covered = start + len(sure[0].words)
+            named += sure.concepts
+            covered = start + len(sure.words)
         else:
             others.append(word)
     return Concepts(tuple(named), frozenset(possible.union(named)), tuple(others))
+
+
+@cache
+def _reach(word: str) -> int:
+    """The length of the longest phrase that starts with this word."""
+    return max((len(entry.words) for entry in _entries_starting(word)), default=1)
+
+
+@lru_cache(maxsize=1 << 16)
+def _reading(words: tuple[str, ...]) -> tuple[frozenset[str], Entry | None]:
+    """What the phrases that start at the first word may stand for, and the longest one that is sure."""
+    entries = [entry for entry in _entries_starting(words[0]) if _starts(words, entry)]
+    hinted = [concept for entry in entries if entry.optional for concept in entry.concepts]
+    hinted += [concept for suffix, concept in _SUFFIXES.items() if words[0].endswith(suffix)]
+    return frozenset(hinted), next((entry for entry in entries if not entry.optional), None)
 
 
 @cache
@@ -89,10 +102,6 @@ def _entries_starting(word: str) -> list[Entry]:
     return sorted(entries, key=lambda entry: (len(entry.words), len(entry.words[0].rstrip("*")), entry), reverse=True)
 
 
-def _continues(entry: Entry, words: Sequence[str], start: int) -> bool:
-    if len(entry.words) == 1:
-        return True
-    rest = words[start + 1 : start + len(entry.words)]
-    return len(rest) == len(entry.words) - 1 and all(
-        p in _patterns(w) for p, w in zip(entry.words[1:], rest, strict=True)
-    )
+def _starts(words: Sequence[str], entry: Entry) -> bool:
+    pairs = zip(entry.words, words, strict=False)
+    return len(words) >= len(entry.words) and all(pattern in _patterns(word) for pattern, word in pairs)

@@ -1,7 +1,7 @@
 """All that stands between a paraphraser and a dataset: the guard, an NLI model if asked for, and a reviewer's marks."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from seqa_core.rows import question_key
 from seqa_datasets.guard.checks import check_paraphrase
@@ -24,13 +24,14 @@ class Screen:
         marks = self.marks.get(question_key(question), {}).values()
         return [Rewrite(mark.rewrite, mark.origin) for mark in marks if mark.keep]
 
-    def passing(self, request: Request, offers: Sequence[Rewrite]) -> list[Rewrite]:
+    def passing(self, request: Request, offers: Sequence[Rewrite]) -> Iterator[Rewrite]:
+        """Checks each offer as it is asked for, so that spare ones cost nothing."""
         if marks := self.marks.get(question_key(request.question)):
             offers = [offer for offer in offers if question_key(offer.text) not in marks]
-        reasons = {offer: check_paraphrase(request.question, offer.text, request.answers).reason for offer in offers}
-        if self.nli:
-            left = [offer for offer, reason in reasons.items() if not reason]
-            for offer, contradicts in zip(left, self.nli([(request.question, o.text) for o in left]), strict=True):
-                reasons[offer] = "NLI model: contradiction" if contradicts else ""
-        self.rejections += [Rejection(request.question, *offer, reason) for offer, reason in reasons.items() if reason]
-        return [offer for offer, reason in reasons.items() if not reason]
+        doubted = self.nli([(request.question, offer.text) for offer in offers]) if self.nli else [False] * len(offers)
+        for offer, contradicts in zip(offers, doubted, strict=True):
+            reason = check_paraphrase(request.question, offer.text, request.answers).reason
+            if reason or contradicts:
+                self.rejections.append(Rejection(request.question, *offer, reason or "NLI model: contradiction"))
+            else:
+                yield offer
