@@ -40,13 +40,11 @@ class ResumableTrainer(Trainer):
         self, *args: Any, token: str | None = None, private: bool | None = None, **kwargs: Any
     ) -> str | None:
         """Publish the model and its card, and nothing else of `output_dir`. It is private unless you say otherwise."""
+        if not self.args.should_save:
+            return None
         private = self.args.hub_private_repo if private is None else private
         repo_id = self.args.hub_model_id or Path(self.args.output_dir).resolve().name
-        return (
-            push_trained(self, repo_id, private is False, token or self.args.hub_token)
-            if self.args.should_save
-            else None
-        )
+        return push_trained(self, repo_id, private is False, token or self.args.hub_token)
 
     def check_finite(self, loss: float = 0) -> None:
         """Done at each log and before each save: at every step, it would make the host wait for the device."""

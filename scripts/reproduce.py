@@ -55,6 +55,10 @@ BLIND = ("balanced_yes_no", "shuffled_balanced_yes_no", "blind_balanced_yes_no",
 TABLES: dict[str, tuple[list[Row], tuple[str, ...]]] = {
     "headline": ([Row("default", name, seeds=3) for name in (*STANDARD, *BIASED, "vqa-rad")], ACCURACIES),
     "bias": ([Row("default", name, seeds=3) for name in BIASED], ("accuracy", *BLIND, "last_quarter_range")),
+    "strength": (
+        [Row(f"strength {s}", name, None, {"prior_correction": s}) for name in BIASED for s in (0, 0.1, 0.5)],
+        ("accuracy", *BLIND[:2]),
+    ),
     "seqa": (
         [Row("default", name + ld, test, seeds=3) for name in PAIRS for test in PAIRS[name] for ld in ("", "-ld")],
         ("originals", "tar_sc", "inconsistent", "all_correct"),

@@ -9,4 +9,4 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports
-pytest "$@"
+OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist worksteal "$@"

@@ -73,10 +73,9 @@ def sample(corpus: Corpus, split: str, groups: int | None) -> Corpus:
         return corpus
     rows = corpus.split(split).with_columns(split=pl.lit(split))
     order = {image: digest(image) for image in rows["image_id"].unique()}
-    first = rows.sort(pl.col("image_id").replace_strict(order), maintain_order=True)["group_id"].unique(
-        maintain_order=True
-    )
-    return replace(corpus, rows=rows.filter(pl.col("group_id").is_in(first.head(groups).implode())))
+    shuffled = rows.sort(pl.col("image_id").replace_strict(order), maintain_order=True)
+    first = shuffled["group_id"].unique(maintain_order=True).head(groups)
+    return replace(corpus, rows=rows.filter(pl.col("group_id").is_in(first.implode())))
 
 
 def _check_output(out: Path) -> None:

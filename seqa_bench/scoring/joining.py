@@ -20,9 +20,10 @@ def join_predictions(file: pl.DataFrame, rows: pl.DataFrame, dataset: str, path:
     Every question, answer and image that the file states must agree with the row that it is matched to.
     """
     theirs, ours = _evidence(file, rows)
+    verifiable = bool({"question", "answer"}.intersection(theirs.columns))  # An image has many rows.
     ways = {
-        "id": lambda: _by_id(file, rows, dataset, bool(theirs.width)),
-        "position": lambda: _by_position(file, rows, bool(theirs.width)),
+        "id": lambda: _by_id(file, rows, dataset, verifiable),
+        "position": lambda: _by_position(file, rows, verifiable),
         "content": lambda: _by_content(theirs, ours, rows),
     }
     if "id" in file.columns:

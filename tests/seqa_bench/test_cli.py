@@ -35,7 +35,7 @@ def test_a_second_run_redoes_only_what_changed(seqa, slake_files, tiny_flags):
 def test_the_stages_one_by_one(seqa, slake_files, tiny_flags):
     assert seqa("build", "slake", "--from", slake_files).stdout == "seqa/slake\n"
     seqa("augment", "slake", "--out", "ld", "--count", 3)
-    seqa("train", "ld", "--out", "model", *tiny_flags, "--method", "ce")
+    seqa("train", "ld", "--out", "model", *tiny_flags, "--method", "ce", "--epochs", 150)
     seqa("predict", "model", "ld", "--split", "train", "--out", "p.jsonl")
     scores = json.loads(seqa("score", "p.jsonl", "--json", "--report", "r.html").stdout)
     assert (scores["rows"], scores["groups"], scores["scorer"], scores["tar_sc"]) == (8, 2, "exact", 1)

@@ -92,6 +92,11 @@ def test_a_doubtful_join_is_refused(corpus, records, cause):
         scores_of(records, corpus)
 
 
+def test_images_alone_do_not_bear_an_order_out(corpus, rows):
+    with pytest.raises(SeqaError, match="no ids and no questions"):
+        scores_of([{"image_id": row["image_id"], "prediction": row["reply"]} for row in rows], corpus)
+
+
 def test_a_question_that_fits_several_rows_is_refused(demo):
     records = demo.split("test").select("question", response="answer").head(9).to_dicts()
     with pytest.raises(SeqaError, match="fits several rows"):
