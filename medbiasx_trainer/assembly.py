@@ -61,17 +61,17 @@ def new_model(train: pl.DataFrame, args: ModelArguments) -> tuple[MedVqaModel, M
         id2label=dict(enumerate(answers)),
         **{name: value for name, value in vars(args).items() if hasattr(MedVqaConfig, name)},
     )
-    model = MedVqaModel(config)
+    model, processor = MedVqaModel(config), MedVqaProcessor(images, tokenizer)
     model.image_encoder.backbone = vision.requires_grad_(not args.freeze_backbone)
     if model.text_encoder:
         model.text_encoder.backbone = text.requires_grad_(not args.freeze_text_backbone)  # type: ignore[union-attr]
-        tokens = tokenizer(answers, padding=True, truncation=True, return_token_type_ids=False, return_tensors="pt")
-        states = text_states(model.text_encoder, tokens).float().split(tokens["attention_mask"].sum(1).tolist())
+        tokens = processor.tokens(answers)
+        states = text_states(model.text_encoder, tokens).float().split(tokens.lengths.tolist())
         meanings = torch.stack([answer.mean(0) for answer in states])
         model.heads.meanings.copy_(F.normalize(meanings - meanings.mean(0), dim=-1))
     elif args.word_vectors:
         _load_word_vectors(Path(args.word_vectors), tokenizer.get_vocab(), model.get_parameter("reader.words.weight"))
-    return model.eval(), MedVqaProcessor(images, tokenizer)
+    return model.eval(), processor
 
 
 def _backbone(name: str, preprocessor: Any) -> tuple[Any, Any]:

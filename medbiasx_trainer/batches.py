@@ -14,6 +14,8 @@ from medbiasx_trainer.processing import MedVqaProcessor
 from seqa_metrics.normalization import normalize_answers
 
 UNKNOWN_ANSWER = -100
+MAX_STATE_BYTES = 1 << 29
+"""With more questions than this holds, the text encoder runs on each batch."""
 
 
 class EncodedRows(Dataset):
@@ -32,14 +34,12 @@ class EncodedRows(Dataset):
         questions, self.question_index = _indexed(rows["question"])
         self.paths, self.image_index = _indexed(rows["image"])
         self.tokens = processor.tokens(questions)
-        self.lengths = self.tokens["attention_mask"].sum(1)
-        self.starts = self.lengths.cumsum(0) - self.lengths
         self.features = self.states = None
         if model.image_encoder.frozen:
             images = {path: image_digests[path] for path in self.paths}
             self.features = image_features(model.image_encoder, processor, images).to(model.device)
-        if model.text_encoder and model.text_encoder.frozen:
-            self.states = text_states(model.text_encoder, self.tokens)
+        if (text := model.text_encoder) and text.frozen and 2 * text.size * len(self.tokens.ids) <= MAX_STATE_BYTES:
+            self.states = text_states(text, self.tokens)
 
     @cached_property
     def columns(self) -> dict[str, Tensor]:
@@ -66,13 +66,12 @@ class EncodedRows(Dataset):
     def inputs(self, rows: Tensor) -> dict[str, Tensor]:
         """The model's inputs for these rows: each image once, and questions padded to the longest among them."""
         questions = self.question_index[rows]
-        places = torch.arange(int(self.lengths[questions].max()))
-        inputs = {name: values[questions, : len(places)] for name, values in self.tokens.items()}
-        if self.states is not None:  # Padding holds the next question's states, which the mask hides.
-            inputs["question_states"] = _take(self.states, (self.starts[questions, None] + places) % len(self.states))
+        inputs = self.tokens.padded(questions)
+        if self.states is not None:
+            inputs["question_states"] = _take(self.states, self.tokens.places(questions))
         images, inputs["image_index"] = self.image_index[rows].unique(return_inverse=True)
         if self.features is None:
-            return inputs | {"pixel_values": self.processor.pixels([self.paths[image] for image in images])}
+            return inputs | {"pixel_values": self.processor.pixels([self.paths[image] for image in images.tolist()])}
         return inputs | {"image_features": _take(self.features, images)}
 
 
@@ -80,7 +79,6 @@ def _take(table: Tensor, index: Tensor) -> Tensor:
     return table.index_select(0, index.flatten().to(table.device, non_blocking=True)).unflatten(0, index.shape)
 
 
-def _indexed(column: pl.Series) -> tuple[list[str], Tensor]:
+def _indexed(column: pl.Series) -> tuple[pl.Series, Tensor]:
     """A column's distinct values in sorted order, and each row's place among them."""
-    distinct = column.unique().sort()
-    return distinct.to_list(), column.replace_strict(distinct, range(len(distinct)), return_dtype=pl.Int64).to_torch()
+    return column.unique().sort(), (column.rank("dense").cast(pl.Int64) - 1).to_torch()

@@ -11,7 +11,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from medbiasx_trainer.image_encoder import ImageEncoder
-from medbiasx_trainer.processing import MedVqaProcessor
+from medbiasx_trainer.processing import MedVqaProcessor, Tokens
 from medbiasx_trainer.question_encoders import TextEncoder
 from seqa_core.cache import cache_folder, digest
 from seqa_core.notes import progress
@@ -45,17 +45,15 @@ def image_features(encoder: ImageEncoder, processor: MedVqaProcessor, images: Ma
 
 
 @torch.no_grad()
-def text_states(encoder: TextEncoder, tokens: Mapping[str, Tensor]) -> Tensor:
-    """Float16 states of all real tokens, question after question. Questions of one length go together, unpadded."""
-    lengths, device = tokens["attention_mask"].sum(1), next(encoder.parameters()).device
-    starts = lengths.cumsum(0) - lengths
-    states = torch.empty(int(lengths.sum()), encoder.size, dtype=torch.float16, device=device)
-    batches = [rows for length in lengths.unique() for rows in (lengths == length).nonzero()[:, 0].split(128)]
+def text_states(encoder: TextEncoder, tokens: Tokens) -> Tensor:
+    """A float16 state for each token. Texts of one length go together, unpadded."""
+    lengths, device = tokens.lengths, next(encoder.parameters()).device
+    states = torch.empty(len(tokens.ids), encoder.size, dtype=torch.float16, device=device)
+    batches = [texts for length in lengths.unique() for texts in (lengths == length).nonzero()[:, 0].split(128)]
     encoder.eval()
-    for rows in progress(batches, "Encoding questions"):
-        places = torch.arange(int(lengths[rows[0]]))
-        inputs = {name: values[rows, : len(places)].to(device) for name, values in tokens.items()}
-        states[starts[rows, None] + places] = encoder(**inputs).half()
+    for texts in progress(batches, "Encoding questions"):
+        inputs = {name: values.to(device) for name, values in tokens.padded(texts).items()}
+        states[tokens.places(texts)] = encoder(**inputs).half()
     return states
 
 

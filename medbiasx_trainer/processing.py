@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import polars as pl
+import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor
 from transformers import AutoProcessor, BatchFeature, PreTrainedTokenizerFast, ProcessorMixin
@@ -13,6 +15,22 @@ from seqa_core.images import ImageLike, open_image
 
 PAD_ID, UNKNOWN_ID = 0, 1
 MAX_QUESTION_TOKENS = 512
+
+
+class Tokens:
+    """Many texts' tokens end to end, so that one long text pads no other."""
+
+    def __init__(self, ids: Tensor, lengths: Tensor) -> None:
+        self.ids, self.lengths, self.starts = ids, lengths, lengths.cumsum(0) - lengths
+
+    def places(self, texts: Tensor) -> Tensor:
+        """Where these texts' tokens lie, padded to the longest with places that the attention mask hides."""
+        return (self.starts[texts, None] + torch.arange(int(self.lengths[texts].max()))) % len(self.ids)
+
+    def padded(self, texts: Tensor) -> dict[str, Tensor]:
+        places = self.places(texts)
+        mask = (torch.arange(places.shape[1]) < self.lengths[texts, None]).long()
+        return {"input_ids": self.ids[places] * mask, "attention_mask": mask}
 
 
 class MedVqaProcessor(ProcessorMixin):
@@ -27,17 +45,24 @@ class MedVqaProcessor(ProcessorMixin):
         """One image and question, or a list of each. An image is a path or a PIL image."""
         pixels = self.pixels([images] if isinstance(images, ImageLike) else images)
         tokens = self.tokens([text] if isinstance(text, str) else text)
-        return BatchFeature({**tokens, "pixel_values": pixels}, return_tensors)
+        return BatchFeature(
+            {**tokens.padded(torch.arange(len(tokens.lengths))), "pixel_values": pixels}, return_tensors
+        )
 
     def pixels(self, images: Sequence[ImageLike]) -> Tensor:
         return self.image_processor([open_image(image) for image in images], return_tensors="pt")["pixel_values"]
 
-    def tokens(self, questions: Sequence[str]) -> dict[str, Tensor]:
-        encoded = self.tokenizer(list(questions), return_token_type_ids=False)
-        for question, ids in zip(questions, encoded["input_ids"], strict=True):
-            if not question.strip() or not 0 < len(ids) <= MAX_QUESTION_TOKENS:
-                raise SeqaError(f"A question must have 1 to {MAX_QUESTION_TOKENS} tokens: {question[:60]!r} does not.")
-        return dict(self.tokenizer.pad(encoded, padding_side="right", return_tensors="pt"))
+    def tokens(self, questions: Sequence[str] | pl.Series) -> Tokens:
+        ids, lengths = [], []
+        for start in range(0, len(questions), 4096):  # The tokenizer's own result is large.
+            part = list(questions[start : start + 4096])
+            encoded = self.tokenizer(part, return_token_type_ids=False, return_attention_mask=False)["input_ids"]
+            for question, tokens in zip(part, encoded, strict=True):
+                if not question.strip() or not 0 < len(tokens) <= MAX_QUESTION_TOKENS:
+                    raise SeqaError(f"A text must have 1 to {MAX_QUESTION_TOKENS} tokens: {question[:60]!r} does not.")
+            ids.append(torch.tensor([token for tokens in encoded for token in tokens], dtype=torch.int32))
+            lengths += map(len, encoded)
+        return Tokens(torch.cat(ids), torch.tensor(lengths))
 
 
 def word_tokenizer(questions: Iterable[str]) -> PreTrainedTokenizerFast:

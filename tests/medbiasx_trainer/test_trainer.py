@@ -237,3 +237,15 @@ def test_features_are_cached_by_content_and_weights(slake_files, tiny, tmp_path,
     assert torch.equal(encode("copy.jpg"), first) and len(calls) == 2
     model.image_encoder.backbone.layernorm.bias += 1
     assert not torch.equal(encode("copy.jpg"), first)
+
+
+def test_questions_too_many_to_hold_are_encoded_in_each_batch(demo, new, monkeypatch):
+    def scores():
+        trainer = new()
+        return trainer.model(**trainer.train_dataset.inputs(torch.arange(8))).scores, trainer.train_dataset.states
+
+    held, states = scores()
+    monkeypatch.setattr("medbiasx_trainer.batches.MAX_STATE_BYTES", 0)
+    fresh, none = scores()
+    assert states is not None and none is None
+    torch.testing.assert_close(fresh, held, atol=1e-3, rtol=0)
