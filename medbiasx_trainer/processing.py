@@ -53,7 +53,7 @@ class MedVqaProcessor(ProcessorMixin):
         return self.image_processor([open_image(image) for image in images], return_tensors="pt")["pixel_values"]
 
     def tokens(self, questions: Sequence[str] | pl.Series) -> Tokens:
-        ids, lengths = [], []
+        ids, lengths = list[Tensor](), list[int]()
         for start in range(0, len(questions), 4096):  # The tokenizer's own result is large.
             part = list(questions[start : start + 4096])
             encoded = self.tokenizer(part, return_token_type_ids=False, return_attention_mask=False)["input_ids"]
