@@ -17,7 +17,7 @@ from medbiasx_trainer.features import text_states
 from medbiasx_trainer.fusions import FUSIONS
 from medbiasx_trainer.modeling import MedVqaModel
 from medbiasx_trainer.processing import MedVqaProcessor, word_tokenizer
-from seqa_core.errors import SeqaError, choose
+from seqa_core.errors import SeqaError, choose, first_line
 from seqa_metrics.normalization import normalize_answers
 
 
@@ -80,7 +80,7 @@ def _backbone(name: str, preprocessor: Any) -> tuple[Any, Any]:
             name
         )
     except (OSError, ValueError) as error:
-        raise SeqaError(f"Cannot load the backbone {name}: {str(error).splitlines()[0]}") from None
+        raise SeqaError(f"Cannot load the backbone {name}: {first_line(error)}") from None
 
 
 def _portable(backbone: Any) -> dict[str, Any]:
@@ -101,7 +101,7 @@ def saved_model(folder: str | Path) -> tuple[MedVqaModel, MedVqaProcessor]:
     try:
         return MedVqaModel.from_pretrained(folder, use_safetensors=True), MedVqaProcessor.from_pretrained(folder)
     except (OSError, ValueError, SafetensorError) as error:
-        raise SeqaError(f"Cannot load a model from {folder}: {str(error).splitlines()[0]}") from None
+        raise SeqaError(f"Cannot load a model from {folder}: {first_line(error)}") from None
 
 
 def answer_list(train: pl.DataFrame) -> list[str]:

@@ -26,3 +26,8 @@ def choose(kind: str, name: str, table: Mapping[str, T]) -> T:
     if name not in table:
         raise unknown(kind, name, table)
     return table[name]
+
+
+def first_line(error: Exception) -> str:
+    """The gist of a library's error, which often runs to many lines."""
+    return str(error).strip().partition("\n")[0]

@@ -15,7 +15,7 @@ import orjson
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
-from seqa_core.errors import SeqaError
+from seqa_core.errors import SeqaError, first_line
 from seqa_core.limits import TABLE_BYTES, check_archive
 
 SEPARATORS = ",\t;|"
@@ -40,7 +40,7 @@ def read_table(path: Path, expected: Collection[str] = ()) -> pl.DataFrame:
     except orjson.JSONEncodeError:
         raise SeqaError(f"{path} nests lists and objects over 250 deep, which is the limit.") from None
     except (zipfile.BadZipFile, CalamineError, csv.Error, pl.exceptions.PolarsError) as error:
-        raise SeqaError(f"{path} cannot be read as a table: {str(error).splitlines()[0]}") from None
+        raise SeqaError(f"{path} cannot be read as a table: {first_line(error)}") from None
     return without_empty_rows(table, path)
 
 

@@ -22,7 +22,7 @@ from seqa_bench.predictors.chat import Chat
 from seqa_bench.predictors.generative import Generative
 from seqa_bench.predictors.interface import Predictor
 from seqa_core.cache import digest
-from seqa_core.errors import SeqaError
+from seqa_core.errors import SeqaError, first_line
 from seqa_core.extras import import_extra
 
 ADAPTER = "adapter_config.json"
@@ -62,7 +62,7 @@ def generative(name: str, options: Options) -> Generative:
             cached_file(name, "adapter_model.safetensors")  # Without it, peft would look for a pickle.
             model = import_extra("peft", "lora").PeftModel.from_pretrained(model, name).merge_and_unload()
     except (OSError, ValueError, ImportError, SafetensorError) as error:
-        raise SeqaError(f"Cannot load {name} as a vision-language model: {_first_line(error)}") from None
+        raise SeqaError(f"Cannot load {name} as a vision-language model: {first_line(error)}") from None
     if not options.tiles and hasattr(processor.image_processor, "do_image_splitting"):
         processor.image_processor.do_image_splitting = False
     key = digest(_version(name), _version(base), asdict(options))
@@ -75,7 +75,7 @@ def _settings_file(name: str) -> Path:
             if path := cached_file(name, file, _raise_exceptions_for_missing_entries=False):
                 return Path(path)
     except (OSError, ValueError) as error:
-        raise SeqaError(f"{name} is no model folder, and cannot be loaded from the Hub: {_first_line(error)}") from None
+        raise SeqaError(f"{name} is no model folder, and cannot be loaded from the Hub: {first_line(error)}") from None
     raise SeqaError(f"{name} is not a model: it has no config.json.")
 
 
@@ -91,7 +91,3 @@ def _version(name: str) -> str | None:
     folder = _settings_file(name).parent.resolve()
     files = sorted(folder.glob("*.safetensors")) if Path(name).exists() else []
     return digest(folder, [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().splitlines()[0]

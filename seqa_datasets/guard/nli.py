@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from seqa_core.errors import SeqaError
+from seqa_core.errors import SeqaError, first_line
 
 DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 
@@ -16,7 +16,7 @@ class NliCheck:
         try:
             self.classify = pipeline("text-classification", model, model_kwargs={"use_safetensors": True})
         except (OSError, ValueError) as error:
-            raise SeqaError(f"Cannot load the NLI model {model}: {str(error).splitlines()[0]}") from None
+            raise SeqaError(f"Cannot load the NLI model {model}: {first_line(error)}") from None
         if "contradiction" not in map(str.lower, self.classify.model.config.id2label.values()):
             raise SeqaError(f"{model} is not an NLI model: it has no label 'contradiction'.")
 

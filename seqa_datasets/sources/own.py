@@ -8,7 +8,7 @@ import polars as pl
 
 from seqa_core.cache import file_digest
 from seqa_core.columns import NAMES, all_names, standard_columns
-from seqa_core.errors import SeqaError
+from seqa_core.errors import SeqaError, first_line
 from seqa_core.notes import log
 from seqa_core.tables import SUFFIXES, read_table
 from seqa_datasets.corpus import About, Corpus
@@ -58,7 +58,7 @@ def read_hub(repo: str, mapping: Mapping[str, str]) -> Corpus:
     try:
         dataset = datasets.load_dataset(repo)
     except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
-        cause = str(error).splitlines()[0]
+        cause = first_line(error)
         raise SeqaError(f"{repo} is no local path, and cannot be loaded from the Hub: {cause}") from None
     tables = []
     for name, part in dataset.items():
