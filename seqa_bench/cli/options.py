@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 NAMES = (
-    "demo, slake, slake-ld, slake-bias, vqa-rad, vqa-rad-ld, vqa-rad-bias, vqa-rad-framed, vqa-rad-human, "
-    "path-vqa, path-vqa-ld"
+    "demo, slake, slake-ld, slake-bias, slake-mostly-yes, slake-mostly-no, vqa-rad, vqa-rad-ld, vqa-rad-bias, "
+    "vqa-rad-framed, vqa-rad-human, path-vqa, path-vqa-ld"
 )
 
 Data = Annotated[str, Argument(metavar="DATA", help=f"A dataset folder, your own table, a Hub id, or a name: {NAMES}.")]

@@ -81,3 +81,18 @@ def test_the_demo_reverses_its_prior_and_is_the_same_every_time(demo):
     assert yes == pytest.approx({"train": 0.1, "validation": 0.9, "test": 0.9})
     assert seqa_datasets.read("demo").fingerprint == demo.fingerprint
     assert len(set(demo.image_digests.values())) == demo.rows["image_id"].n_unique()
+
+
+@pytest.mark.parametrize(("name", "rare"), [("slake-mostly-yes", "No"), ("slake-mostly-no", "Yes")])
+def test_a_skewed_slake_keeps_one_in_twenty_of_an_answer_in_any_row_order(slake_files, name, rare):
+    first = json.loads((slake_files / "train.json").read_text())[0]
+    rows = [first | {"qid": 100 + number, "answer": ["Yes", "No", "Liver"][number % 3]} for number in range(300)]
+    kept = []
+    for ordered in (rows, rows[::-1]):
+        (slake_files / "train.json").write_text(json.dumps(ordered))
+        corpus, whole = seqa_datasets.read(name, slake_files), seqa_datasets.read("slake", slake_files)
+        kept.append(sorted(corpus.split("train")["id"]))
+    assert kept[0] == kept[1]
+    assert (corpus.split("train").height, corpus.split("train").filter(answer=rare).height) == (205, 5)
+    assert all(corpus.split(split).equals(whole.split(split)) for split in ("validation", "test"))
+    assert not corpus.about.reverses_priors
