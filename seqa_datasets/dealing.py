@@ -36,9 +36,10 @@ class Dealer:
         sides = pl.col("_side").unique().sort()
         self._owners = dict(rows.group_by("_key").agg(sides.str.join(" and ")).iter_rows())
         questions = rows.filter(variant=0).group_by("_key")
-        facts = questions.agg(
-            pl.col("question").min(), sides, pl.col("image", "answer").first(), answers=pl.col("answer").unique().sort()
-        )
+        # A wrong option in the stem gives as much away as the right one.
+        listed = [pl.col(name).fill_null([]) for name in ("options", "other_answers") if name in rows.columns]
+        answers = pl.concat_list("answer", *listed).explode().drop_nulls().unique().sort()
+        facts = questions.agg(pl.col("question").min(), sides, pl.col("image", "answer").first(), answers=answers)
         self._questions = {
             key: _Question(Request(text, 0, answers, (image, answer)), {side: [] for side in used})
             for key, text, used, image, answer, answers in facts.sort("_key").iter_rows()

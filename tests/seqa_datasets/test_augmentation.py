@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from seqa_core.rows import SPLITS, question_key
 from seqa_datasets import Corpus, augment
+from seqa_datasets.paraphrase import Rewrite
 from seqa_datasets.paraphrase.forms import sentence_forms
 from seqa_datasets.paraphrase.rules import rewrites
 
@@ -43,6 +44,33 @@ def test_augmenting_again_tops_groups_up_and_keeps_their_rows(demo):
     more = augment(few, count=5).rows
     assert more.filter(pl.col("variant") <= 3).equals(few.rows)
     assert more.group_by("group_id").agg(pl.col("question").n_unique())["question"].unique().to_list() == [6]
+
+
+class Offering:
+    rounds, description = 1, ""
+
+    def __init__(self, *texts):
+        self.texts = texts
+
+    def rewrite(self, requests):
+        return [[Rewrite(text, "test") for text in self.texts] for _ in requests]
+
+
+def test_a_choice_keeps_its_options_and_none_leaks_into_the_stem(demo):
+    optional = {
+        "options": [["film", "slide"], None],
+        "other_answers": [["photograph"], None],
+        "more_images": [[demo.rows["image"][0]], None],
+        "patient": ["p1", None],
+    }
+    source = demo.rows.head(2).with_columns(question=pl.lit("What is this?"), answer=pl.lit("film"))
+    source = source.hstack(pl.DataFrame(optional))
+    offers = Offering("What is this slide?", "What is this photograph?", "Tell me what this is.")
+    corpus = augment(Corpus(demo.about, source), offers, count=1)
+    assert [rejection.reason.split(":")[0] for rejection in corpus.rejections] == ["leak", "leak"]
+    rewritten = corpus.rows.filter(variant=1)
+    assert rewritten["question"].to_list() == ["Tell me what this is."] * 2
+    assert rewritten.select(*optional).to_dict(as_series=False) == optional
 
 
 @pytest.mark.parametrize(
