@@ -5,6 +5,7 @@ from seqa_metrics.accuracy import vqa_accuracy
 from seqa_metrics.consistency import consensus, consistency_level, tar_sc
 from seqa_metrics.diversity import anqa, anqi, anqs
 from seqa_metrics.normalization import normalize_answer
+from seqa_metrics.pairs import pair_accuracy
 from seqa_metrics.scorers import is_correct
 
 registration.install()
@@ -17,6 +18,7 @@ __all__ = [
     "consistency_level",
     "is_correct",
     "normalize_answer",
+    "pair_accuracy",
     "tar_sc",
     "vqa_accuracy",
 ]

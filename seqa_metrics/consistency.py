@@ -3,61 +3,102 @@
 from math import comb
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from seqa_metrics.inputs import Values, columns
-from seqa_metrics.normalization import normalize_answers
-from seqa_metrics.scorers import credit
+from seqa_metrics.inputs import Values, given
+from seqa_metrics.scorers import Judge, graded
 
 MAX_K = 100
 """Where the consensus curve stops, whatever the size of the largest group."""
+GROUP_ACCURACY = pl.col("credit") / pl.col("size")
 
 
-def tar_sc(predictions: Values, references: Values, group_ids: Values, scorer: str = "exact") -> float:
+def tar_sc(
+    predictions: Values,
+    references: Values,
+    group_ids: Values,
+    scorer: str = "auto",
+    *,
+    questions: Values | None = None,
+    options: Values | None = None,
+    other_answers: Values | None = None,
+    judge: "Judge | None" = None,
+) -> float:
     """The mean over groups of the accuracy within each group.
+
+    `group_ids` names each row's group. The other arguments are those of `vqa_accuracy`.
 
     >>> tar_sc(list("aaabc" "ddef"), list("aaaaa" "dddd"), [0] * 5 + [1] * 4)
     0.55
     """
-    groups = _tally(predictions, references, group_ids, scorer)
-    return float(np.mean((groups["credit"] / groups["size"]).to_numpy()))
+    more = given(questions=questions, options=options, other_answers=other_answers)
+    rows = graded(scorer, judge, predictions=predictions, references=references, group_ids=group_ids, **more)
+    return tally_groups(rows).select(GROUP_ACCURACY.mean()).item()
 
 
-def consensus(predictions: Values, references: Values, group_ids: Values, scorer: str = "exact") -> dict[int, float]:
+def consensus(
+    predictions: Values,
+    references: Values,
+    group_ids: Values,
+    scorer: str = "auto",
+    *,
+    questions: Values | None = None,
+    options: Values | None = None,
+    other_answers: Values | None = None,
+    judge: "Judge | None" = None,
+) -> dict[int, float]:
     """CS(k) for each k: the chance that k phrasings drawn from a group are all answered right (Shah et al. 2019).
+
+    The arguments are those of `tar_sc`.
 
     >>> consensus(["a", "a", "a", "b"], ["a"] * 4, [0] * 4)
     {1: 0.75, 2: 0.5, 3: 0.25, 4: 0.0}
     """
-    return consensus_curve(_tally(predictions, references, group_ids, scorer))
+    more = given(questions=questions, options=options, other_answers=other_answers)
+    rows = graded(scorer, judge, predictions=predictions, references=references, group_ids=group_ids, **more)
+    return consensus_curve(tally_groups(rows))
 
 
-def consistency_level(predictions: Values, group_ids: Values) -> dict[str, Any]:
-    """The count of each group's most frequent prediction: its mean, and how many groups have each count.
+def consistency_level(
+    predictions: Values,
+    group_ids: Values,
+    scorer: str = "auto",
+    *,
+    references: Values | None = None,
+    questions: Values | None = None,
+    options: Values | None = None,
+    other_answers: Values | None = None,
+    judge: "Judge | None" = None,
+) -> dict[str, Any]:
+    """The count of each group's most frequent answer: its mean, and how many groups have each count.
 
-    >>> consistency_level(["a", "A", "b", "c"], [0, 0, 0, 1])
+    The arguments are those of `tar_sc`. With `references`, two right open answers agree however they are worded.
+
+    >>> consistency_level(["Yes, it is.", "yes", "no", "liver"], [0, 0, 0, 1])
     {'consistency_level': 1.5, 'consistency_histogram': {1: 1, 2: 1}}
     """
-    rows = columns(predictions=predictions, group_ids=group_ids)
-    return level_summary(tally_groups(rows.with_columns(vote=normalize_answers(rows["predictions"]))))
+    more = given(references=references, questions=questions, options=options, other_answers=other_answers)
+    return level_summary(tally_groups(graded(scorer, judge, predictions=predictions, group_ids=group_ids, **more)))
 
 
 def tally_groups(rows: pl.DataFrame, *more: pl.Expr) -> pl.DataFrame:
-    """Each group's size; from `credit`, its sum and the fully correct rows; and from `vote`, the consistency level."""
-    earned, figures = pl.col("credit"), [pl.len().alias("size"), *more]
-    if "credit" in rows.columns:
-        figures += [earned.sum(), (earned == 1).sum().alias("correct")]
-    if "vote" in rows.columns:
-        rows = rows.with_columns(votes=pl.col("vote").count().over("group_ids", "vote"))
-        figures.append(pl.col("votes").max().alias("level"))
-    return rows.group_by("group_ids", maintain_order=True).agg(figures)
+    """From graded rows: each group's `size`, summed `credit`, fully `correct` rows, and consistency `level`."""
+    rows = rows.with_columns(votes=pl.col("vote").count().over("group_ids", "vote"))
+    return rows.group_by("group_ids", maintain_order=True).agg(
+        *more,
+        size=pl.len(),
+        credit=pl.col("credit").sum(),
+        correct=(pl.col("credit") == 1).sum(),
+        level=pl.col("votes").max(),
+    )
 
 
 def consensus_curve(groups: pl.DataFrame) -> dict[int, float]:
+    """CS(k) for each k, from tallied groups."""
     kinds = groups.group_by("size", "correct").len().sort("size", "correct").rows()
+    largest = max(size for size, _, _ in kinds)
     curve = {}
-    for k in range(1, min(kinds[-1][0], MAX_K) + 1):
+    for k in range(1, min(largest, MAX_K) + 1):
         eligible = [(size, correct, count) for size, correct, count in kinds if size >= k]
         total = sum(count * (comb(correct, k) / comb(size, k)) for size, correct, count in eligible)
         curve[k] = total / sum(count for _, _, count in eligible)
@@ -65,10 +106,6 @@ def consensus_curve(groups: pl.DataFrame) -> dict[int, float]:
 
 
 def level_summary(groups: pl.DataFrame) -> dict[str, Any]:
+    """The mean consistency level and its histogram, from tallied groups."""
     histogram = dict(groups["level"].value_counts().sort("level").rows())
     return {"consistency_level": groups["level"].mean(), "consistency_histogram": histogram}
-
-
-def _tally(predictions: Values, references: Values, group_ids: Values, scorer: str) -> pl.DataFrame:
-    rows = columns(predictions=predictions, references=references, group_ids=group_ids)
-    return tally_groups(rows.with_columns(credit(rows, scorer)))

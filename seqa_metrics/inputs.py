@@ -11,13 +11,15 @@ from seqa_core.tables import as_text
 
 Values = Iterable[Any]
 """Strings or numbers, in a list, an array, a tensor or a table's column."""
+LIST_INPUTS = ("options", "other_answers")
+"""These hold a list of texts, or `None`, for each row."""
 
 
 def columns(**inputs: Values) -> pl.DataFrame:
     """The inputs as text columns of one length, with at least one row and no missing value."""
     table = text_columns(inputs)
     if table.is_empty():
-        raise SeqaError(f"There is nothing to score: {', '.join(inputs)} must hold at least one value.")
+        raise SeqaError(f"There is nothing to score: {', '.join(table.columns)} must hold at least one value.")
     if "answer_types" in inputs:
         table = table.with_columns(pl.col("answer_types").str.strip_chars().str.to_lowercase())
         others = table.filter(~pl.col("answer_types").is_in(["open", "closed"]))["answer_types"]
@@ -28,16 +30,42 @@ def columns(**inputs: Values) -> pl.DataFrame:
 
 def text_columns(inputs: Mapping[str, Any]) -> pl.DataFrame:
     """Like `columns`, for one batch of many: it may be empty."""
-    series = [_text_column(name, values) for name, values in inputs.items()]
+    series = [
+        _list_column(name, values) if name in LIST_INPUTS else _text_column(name, values)
+        for name, values in inputs.items()
+    ]
     if len({len(column) for column in series}) > 1:
         lengths = ", ".join(f"{len(column)} {column.name}" for column in series)
         raise SeqaError(f"The inputs differ in length: {lengths}.")
     return pl.DataFrame(series)
 
 
-def _text_column(name: str, values: Any) -> pl.Series:
+def given(**inputs: Values | None) -> dict[str, Values]:
+    """Those of the optional inputs that are not `None`."""
+    return {name: values for name, values in inputs.items() if values is not None}
+
+
+def _check_is_list(name: str, values: Any) -> None:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
-        raise SeqaError(f"{name} must be a list with one value for each row, not {type(values).__name__}.")
+        raise SeqaError(f"{name} must be a list of values, not {type(values).__name__}.")
+
+
+def _list_column(name: str, values: Any) -> pl.Series:
+    _check_is_list(name, values)
+    if isinstance(values, pl.Series) and values.dtype == pl.List(pl.String):
+        return values.rename(name)
+    lists: list[list[str | None] | None] = []
+    for row, items in enumerate(values):
+        if items is None:
+            lists.append(None)
+        else:
+            _check_is_list(f"{name}[{row}]", items)
+            lists.append([_text(f"{name}[{row}]", place, item) for place, item in enumerate(items)])
+    return pl.Series(name, lists, pl.List(pl.String))
+
+
+def _text_column(name: str, values: Any) -> pl.Series:
+    _check_is_list(name, values)
     if isinstance(values, pl.Series) and values.dtype == pl.String:
         column = values.rename(name)
     else:

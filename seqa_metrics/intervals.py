@@ -19,6 +19,11 @@ class Estimate:
     value: float
     draws: NDArray[np.float64]
 
+    @classmethod
+    def unknown(cls, value: float = np.nan) -> Self:
+        """A figure with no interval, or with no value either."""
+        return cls(value, np.full(RESAMPLES, np.nan))
+
     def __sub__(self, other: Self) -> "Estimate":
         """A paired difference, if both come from one `Resampler`."""
         return Estimate(self.value - other.value, self.draws - other.draws)
@@ -37,7 +42,10 @@ class Estimate:
 
 
 class Resampler:
-    """One fixed set of resamples of the units, such as images, that the rows belong to."""
+    """One fixed set of resamples of the units, such as images, that the rows belong to.
+
+    `blocks` has each row's block of units, and `weights` says how often each resample draws each block.
+    """
 
     def __init__(self, units: pl.Series) -> None:
         random = np.random.default_rng(0)
@@ -45,7 +53,7 @@ class Resampler:
         self.units, self.size = len(distinct), min(len(distinct), MAX_BLOCKS)
         self.blocks = units.replace_strict(distinct, random.permutation(self.units) % self.size).rename("block")
         picks = random.integers(self.size, size=(RESAMPLES, self.size))
-        self._weights = np.stack([np.bincount(row, minlength=self.size) for row in picks]).astype(np.float64)
+        self.weights = np.stack([np.bincount(row, minlength=self.size) for row in picks]).astype(np.float64)
 
     def mean(self, blocks: pl.Series, sums: pl.Series, counts: pl.Series | None = None) -> Estimate:
         """The mean of values in these blocks. Each entry is the sum of `counts` values, or else is one value."""
@@ -55,6 +63,6 @@ class Resampler:
         with np.errstate(invalid="ignore", divide="ignore"):
             value = float(np.divide(*totals.sum(1)))
             if np.count_nonzero(totals[1]) < 2:  # One image shows nothing of how images vary.
-                return Estimate(value, np.full(RESAMPLES, np.nan))
+                return Estimate.unknown(value)
             # Not a matrix product: at this size, BLAS spends its time waiting for its threads.
-            return Estimate(value, np.divide(*np.einsum("kb,rb->kr", totals, self._weights)))
+            return Estimate(value, np.divide(*np.einsum("kb,rb->kr", totals, self.weights)))

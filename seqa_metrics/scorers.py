@@ -1,65 +1,145 @@
-"""Answer scorers: how much credit one prediction earns."""
+"""Answer scorers. Each reply is read once, and its reading gives both its credit and its vote in a group."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import polars as pl
 
-from seqa_core.errors import choose
-from seqa_metrics.inputs import columns
+from seqa_core.errors import SeqaError, unknown
+from seqa_metrics.inputs import Values, columns
 from seqa_metrics.lenient import states_answer, words
-from seqa_metrics.normalization import normalize_answers
+from seqa_metrics.normalization import normalize_answer, normalize_answers
+from seqa_metrics.reading import read
+from seqa_metrics.reading.markup import MAY_HAVE_MARKUP, unwrap
+from seqa_metrics.reading.options import MAY_LIST_OPTIONS
 
-Scorer = Callable[[pl.DataFrame], pl.Series]
-"""From `predictions`, `references`, and perhaps `questions` and `answer_types`, to each row's credit from 0 to 1."""
+if TYPE_CHECKING:
+    from seqa_core.llm import Endpoint
 
+Judge: TypeAlias = "Endpoint | str"
+"""The LLM of the `judge` scorer: an endpoint, or its name, as in `openai:MODEL`."""
 
-def exact(rows: pl.DataFrame) -> pl.Series:
-    predictions = normalize_answers(rows["predictions"])
-    return (predictions == normalize_answers(rows["references"])) & (predictions != "")
-
-
-def lenient(rows: pl.DataFrame) -> pl.Series:
-    return _beyond_exact(rows, lambda reply, reference, question, kind: states_answer(reply, reference, question))
-
-
-def recall(rows: pl.DataFrame) -> pl.Series:
-    """LLaVA-Med's pair of figures: the share of an open answer's words that the reply has, and `lenient` if closed."""
-
-    def score(reply: str, reference: str, question: str, kind: str) -> float:
-        wanted = words(reference)
-        if kind == "closed" or wanted in (["yes"], ["no"]):
-            return states_answer(reply, reference, question)
-        return (Counter(wanted) & Counter(words(reply))).total() / (len(wanted) or 1)
-
-    return _beyond_exact(rows, score)
+SCORERS = ("auto", "exact", "lenient", "recall", "judge")
+YES_OR_NO = ("yes", "no")
+SENTENCE_SHARE = 0.05
+"""`auto` reads leniently once this share of the replies are sentences."""
+_SENTENCE = r"(\S+\s+){3}\S|\w\W* .*[.!]$|(?i)^(yes|no)[,.;:] |\b(is|are)\b"
+_CASE = ("text", "references", "questions", "options", "other_answers", "answer_types")
 
 
-SCORERS: dict[str, Scorer] = {"exact": exact, "lenient": lenient, "recall": recall}
+class Grade(NamedTuple):
+    credit: float
+    reading: str
+    vote: str
+    truth: str
 
 
-def credit(rows: pl.DataFrame, scorer: str) -> pl.Series:
-    """Each row's credit under the named scorer."""
-    return choose("scorer", scorer, SCORERS)(rows).cast(pl.Float64).rename("credit")
-
-
-def is_correct(prediction: str, reference: str, scorer: str = "exact", question: str | None = None) -> bool:
-    """Whether a prediction earns full credit. An empty prediction never does.
+def is_correct(prediction: str, reference: str, scorer: str = "auto", question: str | None = None) -> bool:
+    """Whether a prediction earns full credit against a reference. An empty prediction never does.
 
     >>> is_correct("Two.", "2"), is_correct("56 cm", "5.6 cm"), is_correct("Normal.", "no", "lenient")
     (True, False, False)
     """
-    row = columns(predictions=[prediction], references=[reference], questions=[question or ""])
-    return bool(credit(row, scorer)[0] == 1)
+    row = graded(scorer, None, predictions=[prediction], references=[reference], questions=[question or ""])
+    return bool(row["credit"][0] == 1)
 
 
-def _beyond_exact(rows: pl.DataFrame, score: Callable[[str, str, str, str], float]) -> pl.Series:
-    """Full credit for an exact match. `score` judges each distinct case among the rest."""
-    names = ("predictions", "references", "questions", "answer_types")
-    cases = rows.select(**{name: name if name in rows.columns else pl.lit("") for name in names}).fill_null("")
-    matched = exact(rows)
-    distinct = cases.filter(~matched).unique()
-    distinct = distinct.with_columns(
-        credit=pl.Series([float(score(*case)) for case in distinct.iter_rows()], dtype=pl.Float64)
-    )
-    return cases.join(distinct, on=names, how="left", maintain_order="left")["credit"].fill_null(1)
+def graded(scorer: str, judge: "Judge | None", **inputs: Values) -> pl.DataFrame:
+    """A metric's inputs as checked columns, with those that `grade` adds."""
+    rows = columns(**inputs)
+    return grade(rows, choose_scorer(scorer, [rows]), judge)
+
+
+def choose_scorer(scorer: str, tables: Iterable[pl.DataFrame]) -> str:
+    """The scorer's name, with `auto` resolved: `lenient` if any table's replies are sentences, else `exact`."""
+    if scorer not in SCORERS:
+        raise unknown("scorer", scorer, SCORERS)
+    if scorer != "auto":
+        return scorer
+    return "lenient" if any(map(replies_are_sentences, tables)) else "exact"
+
+
+def replies_are_sentences(rows: pl.DataFrame) -> bool:
+    """Whether enough replies read as sentences. A classifier's long answer does not, as it is some row's reference."""
+    counts = rows["predictions"].drop_nulls().value_counts()
+    texts = _unwrapped(counts["predictions"])
+    known = rows["references"].unique().str.to_lowercase() if "references" in rows.columns else texts.clear()
+    is_sentence = texts.str.contains(_SENTENCE) & ~texts.str.to_lowercase().is_in(known.implode())
+    return counts["count"].filter(is_sentence).sum() >= SENTENCE_SHARE * max(counts["count"].sum(), 1)
+
+
+def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.DataFrame:
+    """Add each row's `credit` from 0 to 1, its `reading`, its `vote`, and its normalised reference as `truth`.
+
+    `rows` has `predictions`, and perhaps `references`, `questions`, `options`, `other_answers` and `answer_types`.
+    A missing or blank prediction earns nothing, and its reading and vote are null.
+    """
+    if scorer == "judge" and judge is None:
+        raise SeqaError("The judge scorer needs an LLM. Give --judge ENDPOINT, or judge= in Python.")
+    cases = _cases(rows)
+    said, truth = normalize_answers(cases["text"]), normalize_answers(cases["references"])
+    is_match = (said == truth) & (said != "")
+    grades = pl.DataFrame({"credit": is_match.cast(pl.Float64), "reading": said, "vote": said, "truth": truth})
+
+    # Most short answers are settled by now, a column at a time. The others are read one distinct case at a time.
+    is_open_to_reading = cases["text"].str.contains(_SENTENCE) if scorer == "exact" else ~is_match
+    is_settled = said.is_in(YES_OR_NO) & truth.is_in(YES_OR_NO)
+    has_choices = (cases["options"].list.len() > 0) | cases["questions"].str.contains(MAY_LIST_OPTIONS)
+    needs_reading = (is_open_to_reading & ~is_settled) | has_choices | (cases["other_answers"].list.len() > 0)
+    if needs_reading.any():
+        places, closer = needs_reading.arg_true(), _read_cases(cases.filter(needs_reading), scorer)
+        grades = pl.DataFrame([column.scatter(places, closer[column.name]) for column in grades])
+
+    is_given = rows["predictions"].str.contains(r"\S")
+    return rows.with_columns(grades.with_columns(pl.when(is_given).then(pl.col("reading", "vote"))))
+
+
+def _cases(rows: pl.DataFrame) -> pl.DataFrame:
+    """All that bears on a grade, with empty values for what the rows lack."""
+    no_texts = pl.lit([], pl.List(pl.String))
+    empty = {name: no_texts if name in ("options", "other_answers") else pl.lit("") for name in _CASE[1:]}
+    given = {name: pl.col(name).fill_null(value) if name in rows.columns else value for name, value in empty.items()}
+    return rows.with_columns(text=_unwrapped(rows["predictions"].fill_null("")), **given).select(_CASE)
+
+
+def _unwrapped(replies: pl.Series) -> pl.Series:
+    distinct = replies.unique()
+    marked = distinct.filter(distinct.str.contains(MAY_HAVE_MARKUP))
+    return replies.replace(marked, pl.Series([unwrap(reply) for reply in marked], dtype=pl.String)).str.strip_chars()
+
+
+def _read_cases(cases: pl.DataFrame, scorer: str) -> pl.DataFrame:
+    distinct = cases.unique(maintain_order=True)
+    grades = [_grade_case(scorer, *case) for case in distinct.iter_rows()]
+    schema = {"credit": pl.Float64, "reading": pl.String, "vote": pl.String, "truth": pl.String}
+    distinct = distinct.hstack(pl.DataFrame(grades, schema, orient="row"))
+    return cases.join(distinct, on=_CASE, how="left", maintain_order="left")
+
+
+def _grade_case(
+    scorer: str, text: str, reference: str, question: str, options: list[str], other_answers: list[str], kind: str
+) -> Grade:
+    reading = read(text, question, tuple(options))
+    vote = normalize_answer(reading.answer)
+    accepted = [answer for answer in (reference, *other_answers) if answer]
+    right_options = [read(answer, question, tuple(options)) for answer in accepted]
+    if right_options and right_options[0].is_option:
+        truth = normalize_answer(right_options[0].answer)
+        return Grade(float(reading in right_options), vote if vote in YES_OR_NO else reading.answer, vote, truth)
+    truth = normalize_answer(reference)
+    credit = max((_credit(scorer, text, answer, question, kind) for answer in accepted), default=0.0)
+    if credit == 1 and truth not in YES_OR_NO:
+        vote = truth
+    return Grade(credit, reading.answer, vote, truth)
+
+
+def _credit(scorer: str, text: str, reference: str, question: str, kind: str) -> float:
+    if text and normalize_answer(text) == normalize_answer(reference):
+        return 1.0
+    if scorer == "exact":
+        return 0.0
+    wanted = words(reference)
+    if scorer == "recall" and kind != "closed" and wanted not in (["yes"], ["no"]):
+        return (Counter(wanted) & Counter(words(text))).total() / (len(wanted) or 1)
+    return float(states_answer(text, reference, question))

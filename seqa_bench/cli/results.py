@@ -24,7 +24,7 @@ def score(
     source: Source = None,
     split: Split = "test",
     column: Columns = None,
-    scorer: Annotated[str, Option(help="How answers are compared: exact, lenient or recall.")] = "exact",
+    scorer: Annotated[str, Option(help="How answers are compared: auto, exact, lenient or recall.")] = "auto",
     as_json: Json = False,
     style: Format = "table",
     report: Annotated[Path | None, Option(help="Also write an HTML report to this file.")] = None,

@@ -14,6 +14,7 @@ from seqa_core.errors import SeqaError
 from seqa_core.rows import answer_type, question_keys, question_type
 from seqa_metrics.intervals import Resampler
 from seqa_metrics.normalization import normalize_answers
+from seqa_metrics.scorers import Judge
 from seqa_metrics.summary import Scored
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def score_files(
     paths: Sequence[Path],
     corpus: "Corpus | None" = None,
     split: str = "test",
-    scorer: str = "exact",
+    scorer: str = "auto",
     columns: Mapping[str, str] | None = None,
 ) -> list[Result]:
     """Score each file. A later one with the same rows as the first gets `difference`: itself minus the first."""
@@ -52,9 +53,16 @@ def score_files(
     return results
 
 
-def score_table(table: pl.DataFrame, scorer: str, corpus: "Corpus | None", notes: list[str], **facts: Any) -> Result:
+def score_table(
+    table: pl.DataFrame,
+    scorer: str,
+    corpus: "Corpus | None",
+    notes: list[str],
+    judge: "Judge | None" = None,
+    **facts: Any,
+) -> Result:
     organs = [name for name in COLUMNS["organ"] if name in table.columns]
-    scored = Scored(table.with_columns(organ=organs[0]) if organs else table, scorer)
+    scored = Scored(table.with_columns(organ=organs[0]) if organs else table, scorer, judge=judge)
     scores = facts | scored.summary() | {"notes": notes, "seqa_version": __version__, "format_version": 1}
     if corpus:
         about = corpus.about
@@ -67,7 +75,7 @@ def score_table(table: pl.DataFrame, scorer: str, corpus: "Corpus | None", notes
         notes.append(
             "Consistency needs groups of rewrites: predict on an LD dataset, and keep group_id or give --data."
         )
-    if scored.unit != "image":
+    if scored.unit in ("group", "row"):
         notes.append(f"With no image ids, the intervals resample {scored.unit}s and may be too narrow. Give --data.")
     return Result(scored, scores)
 

@@ -112,9 +112,9 @@ def test_files_in_different_orders_are_paired(rows):
     assert better.scores["difference"]["accuracy"] == 0.25
 
 
-def test_sentences_get_both_scorers(rows):
+def test_sentences_are_read_leniently_by_default(rows):
     scores = scores_of([{"answer": r["answer"], "response": f"The answer is {r['answer']}."} for r in rows])
-    assert (scores["accuracy"], scores["lenient"]["accuracy"]) == (0, 1)
+    assert (scores["accuracy"], scores["scorer"]) == (1, "lenient")
 
 
 @pytest.mark.parametrize("form", ["csv", "ndjson", "json", "parquet"])

@@ -2,9 +2,12 @@ import doctest
 from concurrent.futures import ThreadPoolExecutor
 
 import evaluate
+import polars as pl
 import pytest
 
+import seqa_metrics
 from seqa_metrics.registration import MODULE_NAMES, MODULES_FOLDER
+from seqa_metrics.summary import summarize
 
 ROWS = {"predictions": list("aaabcddef"), "references": list("aaaaadddd"), "group_ids": [0] * 5 + [1] * 4}
 
@@ -61,3 +64,23 @@ print(metric.compute(**{{name: values[{rank}::2] for name, values in {ROWS}.item
         return python("-c", script, HF_HUB_OFFLINE="1").stdout.strip()
 
     assert list(ThreadPoolExecutor(2).map(work, range(2))) == ["{'tar_sc': 0.55}", "None"]
+
+
+def test_functions_modules_and_the_summary_give_the_same_figures():
+    rows = {
+        "predictions": ["The heart is enlarged.", "Yes", "(B)", "It is the radius.", "MR", "It is a CT."],
+        "references": ["yes", "yes", "radius", "radius", "MRI", "MRI"],
+        "questions": ["Is the heart enlarged?"] * 2 + ["Which bone?"] * 2 + ["What scan is it?"] * 2,
+        "options": [None, None, ["ulna", "radius"], ["radius", "ulna"], None, None],
+        "other_answers": [None] * 4 + [["MR"]] * 2,
+        "group_ids": [0, 0, 1, 1, 2, 2],
+    }
+    table = pl.DataFrame(rows).rename(
+        {"predictions": "prediction", "references": "answer", "questions": "question", "group_ids": "group_id"}
+    )
+    summary = summarize(table.with_columns(answer_type=pl.lit("open")))
+    combined = evaluate.combine(["tar_sc", "consensus", "consistency_level", "pair_accuracy"])
+    combined.add_batch(**rows)
+    modules = combined.compute()
+    assert modules == {name: pytest.approx(summary[name]) for name in modules}
+    assert seqa_metrics.tar_sc(**rows) == modules["tar_sc"] == pytest.approx(5 / 6)

@@ -1,0 +1,112 @@
+"""Multiple choice: the options that a question lists, and the option that a reply names by letter or in full."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from string import ascii_uppercase
+
+from seqa_metrics.normalization import normalize_answer
+
+MAY_LIST_OPTIONS = r"(?s)\b[Aa]\s?[.):\]].*\b[Bb]\s?[.):\]]"
+"""A question that does not match this lists no options. Polars and `re` both read the pattern."""
+
+_OPTION_MARK = re.compile(r"(?:(?<=[\s,;:?'\"\[{])|^)[(\[]?([A-Za-z])(?:[)\]]|\s?:|\.(?![a-z]\.))[.:]?")
+_INSTRUCTION = re.compile(r"\n|(?<=[\s.])(?:Answer|Please|Reply|Respond|Select|Choose|Output|Think)\b")
+_LETTER = r"[(\[]?(?P<letter>[A-Z])[)\]]?(?![\w+'\u2019]|-\w)"
+_ONLY_A_LETTER = re.compile(r"(?i)\W{0,3}(?:(?:option|choice|letter) )?\(?([a-z])[\s.):\]\"']{0,4}")
+_OPENING_LETTER = re.compile(
+    r"[\"']?(?:[(\[]([A-Za-z])[)\]]|([A-Za-z])\)|([A-Z])(?:[.:,](?![a-z]\.)|[ \t]*\n| - | \())"
+)
+_DECLARED_LETTER = re.compile(
+    r"(?i:\b(?:answer|option|choice|diagnosis|letter)(?: here| to (?:this|the|your) question)?"
+    r"(?: is| would be| should be| must be|:)(?: (?:most )?(?:likely|probably|therefore|clearly))?"
+    r"|\b(?:choose|select|pick|go with|say|it is|it's|it must be|therefore,?|thus,?|hence,?|so,?))"
+    rf"[\s:\"']{{1,6}}(?i:(?:option|choice) )?{_LETTER}"
+    r"|(?i:answer is:? )\(?(?P<small>[a-z])\)?\.?$"
+)
+_PRAISED_LETTER = re.compile(
+    rf"(?<![\w-]){_LETTER} (?:is|seems|looks|would be) (?:the )?(?:correct|right|best|answer|most \w+)"
+)
+_MENTIONED_LETTER = re.compile(r"(?i:option|choice) \(?([A-Z])\b|\(([A-Z])\)|(?<=[\s:])([A-Z])(?:\)|[.:] (?=\w)|\.?$)")
+_MORE_LETTERS = re.compile(r"[.)]?(?:,? (?:or|and)(?: maybe| possibly)? |\s?[,/&]\s?)(?:[Oo]ption )?\(?([A-Z])\b(?!-)")
+_REJECTED_BEFORE = re.compile(r"(?i)(?:\bnot|n't|\bthan|\bunlike|\binstead of|\brules? out|\bexcludes?) \(?$")
+_REJECTED_AFTER = re.compile(r"(?i)[^.\n]{0,60}?\b(?:is|are) (?:not|incorrect|wrong|unlikely|less)\b")
+_WORD_FOLLOWS = re.compile(r" (?!because|since|as\b|is\b|or\b|and\b|which|given|due|based)[a-z]")
+
+
+@lru_cache(maxsize=65536)
+def split_options(question: str) -> tuple[str, tuple[str, ...]]:
+    """A question's stem, and the options that it lists by letter.
+
+    >>> split_options("Which bone? (A) ulna (B) radius")
+    ('Which bone?', ('ulna', 'radius'))
+    """
+    marks: list[re.Match[str]] = []
+    for mark in _OPTION_MARK.finditer(question):
+        if mark[1] in "Aa" and len(marks) < 2:
+            marks = [mark]
+        elif marks and ord(mark[1]) == ord(marks[-1][1]) + 1:
+            marks.append(mark)
+    if len(marks) < 2:
+        return question, ()
+    texts = [question[mark.end() : after.start()] for mark, after in pairwise(marks)]
+    texts.append(_INSTRUCTION.split(question[marks[-1].end() :].strip())[0])
+    options = tuple(text.strip(" \t\r\n,;.?'\"[]{}").removesuffix(" or").rstrip(",") for text in texts)
+    if not all(options):
+        return question, ()
+    return question[: marks[0].start()].strip(), options
+
+
+def option_with_text(text: str, options: Sequence[str]) -> int | None:
+    """The place of the option that is this very text."""
+    wanted = normalize_answer(text)
+    return next((place for place, option in enumerate(options) if normalize_answer(option) == wanted), None)
+
+
+def named_letters(text: str, count: int) -> set[int]:
+    """The places of the options that a reply chooses by letter, among `count` options.
+
+    >>> named_letters("A is tempting, but the answer is (C).", 4), named_letters("A fracture.", 4)
+    ({2}, set())
+    """
+    letters = _chosen_letters(text, ascii_uppercase[:count])
+    return {ascii_uppercase.index(letter) for letter in letters}
+
+
+def _chosen_letters(text: str, valid: str) -> set[str]:
+    """A stated answer outranks the opening letter, and that outranks letters met on the way."""
+    alone = _ONLY_A_LETTER.fullmatch(text)
+    if alone:
+        return {alone[1].upper()} & set(valid)
+    for pattern in (_DECLARED_LETTER, _PRAISED_LETTER):
+        for match in reversed(list(pattern.finditer(text))):
+            letter = (match["letter"] or match["small"]).upper()
+            is_a_word = pattern is _DECLARED_LETTER and letter in "AI" and _WORD_FOLLOWS.match(text, match.end())
+            if letter in valid and not (is_a_word and match[0][-1] == letter):
+                return _with_further_letters(letter, text, match.end(), valid)
+    if text[:1] in valid and _MORE_LETTERS.match(text, 1):
+        return _with_further_letters(text[0], text, 1, valid)
+    mentioned = {
+        match[match.lastindex or 0] for match in _MENTIONED_LETTER.finditer(text) if not _is_rejected(text, match)
+    } & set(valid)
+    opening = _OPENING_LETTER.match(text)
+    letter = opening[opening.lastindex or 0].upper() if opening else ""
+    if letter and letter in valid:
+        is_a_list = len(mentioned | {letter}) == len(valid) or re.match(r"[^.\n]{0,80} or \(?[A-Z][.)]", text[2:])
+        return mentioned | {letter} if is_a_list else {letter}
+    return mentioned
+
+
+def _with_further_letters(letter: str, text: str, position: int, valid: str) -> set[str]:
+    """The letter and those listed with it, as in "A or B"."""
+    letters = {letter}
+    while (more := _MORE_LETTERS.match(text, position)) and more[1] in valid:
+        letters.add(more[1])
+        position = more.end()
+    return letters
+
+
+def _is_rejected(text: str, mention: re.Match[str]) -> bool:
+    before = text[max(0, mention.start() - 20) : mention.start()]
+    return bool(_REJECTED_BEFORE.search(before) or _REJECTED_AFTER.match(text, mention.end()))
