@@ -1,56 +1,193 @@
-"""Images of any common mode, as upright 8-bit RGB."""
+"""Images of any common kind, DICOM included, as upright 8-bit RGB."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from seqa_core import dicom
+from seqa_core.contrast import scaled_colour, stretched
 from seqa_core.errors import SeqaError
 from seqa_core.limits import IMAGE_PIXELS
 
 ImageLike = Image.Image | Path | str
 
+_START_BYTES = 348
+_NIFTI_MARKS = {344: (b"n+1\0", b"ni1\0"), 4: (b"n+2\0", b"ni2\0")}
+"""By their place in the file."""
+_TOP_BYTE_OF_12_BITS = 15
+"""An alpha channel that stays below this is not transparency: it has the depth of the colours."""
+_REDUCED_COPY = 1
+"""The bit of a TIFF page's subfile type that marks a thumbnail, or a level of a pyramid."""
 
-def open_image(source: ImageLike) -> Image.Image:
-    """Read a path or PIL image as RGB pixels with no metadata, turned as its EXIF data says."""
+
+def open_image(source: ImageLike, frame: int | None = None) -> Image.Image:
+    """Read an image as a model should see it.
+
+    Args:
+        source: A PIL image, or the path of any file that PIL reads or of a DICOM file.
+        frame: Which frame of a multi-frame file to take, from 0. Such a file is refused without it.
+
+    Returns:
+        8-bit RGB pixels with no metadata, turned as the EXIF data says. Deeper values keep their contrast.
+
+    >>> open_image(Image.new("L", (4, 3), 200)).getpixel((0, 0))
+    (200, 200, 200)
+    """
     if isinstance(source, Image.Image):
         return _as_rgb(source)
-    with _opened(Path(source)) as image:
+    path = Path(source)
+    if header := dicom_header(path):
+        return _as_rgb(Image.fromarray(dicom.read_pixels(path, _chosen_frame(path, frame, header.frames))))
+    with opened(path) as image:
+        pages = _pages(image)
+        page = pages[_chosen_frame(path, frame, len(pages))]
+        image.seek(page)
+        _check_size(path, image.width * image.height)
+        if is_deep_colour(image):
+            return _as_rgb(_deep_colour(image, path))
         return _as_rgb(image)
 
 
-def check_image(path: Path) -> str:
-    """Fail unless the whole file decodes. Returns its format, such as `JPEG`."""
-    with _opened(path) as image:
+def check_image(path: Path) -> None:
+    """Fail unless the file decodes to its end. Of several frames, the first is tried."""
+    if dicom_header(path):
+        dicom.read_pixels(path, 0)
+        return
+    with opened(path) as image:
         image.draft(None, (1, 1))  # A JPEG is still read to its end, at an eighth of the size.
         image.load()
-        return image.format or ""
+
+
+def count_frames(path: Path) -> int:
+    """How many pictures a file holds. Thumbnails and previews do not count."""
+    if header := dicom_header(path):
+        return header.frames
+    with opened(path) as image:
+        return len(_pages(image))
+
+
+def dicom_header(path: Path) -> dicom.Header | None:
+    """The header of a DICOM file, or None for any other file."""
+    if not dicom.is_dicom(_start(path)):
+        return None
+    header = dicom.read_header(path)
+    _check_size(path, header.pixels)
+    return header
+
+
+def is_deep_colour(image: Image.Image) -> bool:
+    """Whether a file that is open but not yet loaded has 16 bits a channel, of which PIL would keep the top 8."""
+    tiles = getattr(image, "tile", ())
+    is_png_or_tiff = image.format in ("PNG", "TIFF")
+    return is_png_or_tiff and image.mode in ("RGB", "RGBA") and any(";16" in _raw_mode(tile) for tile in tiles)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[Image.Image]:
+    """The file as PIL opens it. Any failure to read it, in the block too, becomes a message that names it."""
     try:
         with Image.open(path) as image:
-            if image.width * image.height > IMAGE_PIXELS:
-                raise Image.DecompressionBombError
+            _check_size(path, image.width * image.height)
             yield image
+    except SeqaError:
+        raise
+    except Image.DecompressionBombError:
+        raise _too_large(path) from None
+    except UnidentifiedImageError:
+        raise _unknown_format(path) from None
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError) as error:
+        raise SeqaError(f"Image {path} cannot be read ({error}). Replace it with a whole copy.") from None
+
+
+def _start(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(_START_BYTES)
     except FileNotFoundError:
         raise SeqaError(f"Image {path} is missing. Put it back, or remove the rows that use it.") from None
-    except Image.DecompressionBombError:
-        raise SeqaError(f"Image {path} has over {IMAGE_PIXELS:,} pixels, which is the limit. Shrink it.") from None
-    except (OSError, SyntaxError, ValueError) as error:
-        raise SeqaError(f"Image {path} cannot be read ({error}). Replace it with a whole copy.") from None
+    except OSError as error:
+        raise SeqaError(f"Image {path} cannot be read ({error.strerror}).") from None
+
+
+def _unknown_format(path: Path) -> SeqaError:
+    start = _start(path)
+    has_mark = any(start[place:].startswith(marks) for place, marks in _NIFTI_MARKS.items())
+    if has_mark or path.name.lower().endswith((".nii", ".nii.gz")):
+        return SeqaError(
+            f"Image {path} is a NIfTI volume, which seqa does not read. Save the slice that you ask about as a PNG."
+        )
+    return SeqaError(f"Image {path} cannot be read: it is damaged, or is not JPEG, PNG, TIFF, DICOM or the like.")
+
+
+def _check_size(path: Path, pixels: int) -> None:
+    if pixels > IMAGE_PIXELS:
+        raise _too_large(path)
+
+
+def _too_large(path: Path) -> SeqaError:
+    return SeqaError(f"Image {path} has over {IMAGE_PIXELS:,} pixels, which is the limit. Shrink it.")
+
+
+def _pages(image: Any) -> list[int]:
+    """The places of a file's pictures, as `seek` takes them."""
+    if image.format in ("MPO", "PSD"):  # A phone's JPEG with a preview or depth map; one picture with layers.
+        return [image.tell()]
+    pages = list(range(getattr(image, "n_frames", 1)))
+    if image.format != "TIFF" or len(pages) == 1:
+        return pages
+    full_pages = []
+    for page in pages:
+        image.seek(page)
+        if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_COPY:
+            full_pages.append(page)
+    return full_pages or [0]
+
+
+def _chosen_frame(path: Path, frame: int | None, frames: int) -> int:
+    if frame is None and frames > 1:
+        raise SeqaError(
+            f"Image {path} has {frames} frames. Say which one each row asks about in a column `frame`, "
+            f"from 0 to {frames - 1}, or save that frame as a file of its own."
+        )
+    if frame is not None and not 0 <= frame < frames:
+        raise SeqaError(f"Image {path} has no frame {frame}. Its frames count from 0 to {frames - 1}.")
+    return frame or 0
+
+
+def _raw_mode(tile: Any) -> str:
+    return tile.args if isinstance(tile.args, str) else tile.args[0]
+
+
+def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
+    """PIL has no 16-bit colour mode, but decoding again with the byte order swapped gives the lower 8 bits."""
+    with Image.open(path) as second:
+        second.seek(image.tell())
+        has_grey_and_alpha = _raw_mode(second.tile[0]).startswith("LA")
+        second.tile = [_with_bytes_swapped(tile) for tile in second.tile]
+        low = np.asarray(ImageOps.exif_transpose(second))
+    high = np.asarray(ImageOps.exif_transpose(image))
+    low_colour = low[..., 1:2] if has_grey_and_alpha else low[..., :3]
+    result = Image.fromarray(scaled_colour(high[..., :3].astype(np.uint16) * 256 + low_colour))
+    if image.mode == "RGBA" and high[..., 3].max() > _TOP_BYTE_OF_12_BITS:
+        result.putalpha(Image.fromarray(high[..., 3]))
+    return result
+
+
+def _with_bytes_swapped(tile: Any) -> Any:
+    mode = _raw_mode(tile)
+    # Grey with alpha has no swapped form. Read as plain RGBA, its second byte is the one that we want.
+    swapped = "RGBA" if mode == "LA;16B" else mode[:-1] + ("L" if mode.endswith("B") else "B")
+    return tile._replace(args=swapped if isinstance(tile.args, str) else (swapped, *tile.args[1:]))
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith(("I", "F")):
-        # PIL would clip 16-bit and float values at 255, so stretch the range that the image uses.
-        values = np.nan_to_num(np.asarray(image, dtype=np.float64), posinf=0, neginf=0)
-        stretched = (values - values.min()) * 255 / (np.ptp(values) or 1)
-        image = Image.fromarray(stretched.round().astype(np.uint8))
+    if image.mode.startswith(("I", "F")):  # PIL would clip 16-bit and float values at 255.
+        image = Image.fromarray(stretched(np.asarray(image)))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     image = image.convert("RGB")
