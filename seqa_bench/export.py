@@ -4,73 +4,95 @@ import base64
 import io
 import json
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from seqa_bench.export_ids import export_ids
-from seqa_core.errors import choose
+from seqa_core.errors import SeqaError, choose
+from seqa_core.example import OPTION_LETTERS, Example
 from seqa_core.images import open_image
-from seqa_core.notes import progress
+from seqa_core.notes import log, progress
 from seqa_core.writes import replacing_folder
-from seqa_datasets import Corpus
+from seqa_datasets import Corpus, shareable
 
 TSV_IMAGE_SIDE = 512
 """BiomedGPT's files repeat the image in every row, and its loader shrinks it further."""
+RANKED_ANSWERS = 128
+"""M2I2 and MUMC rank this many answers (`k_test`), and fail on a shorter list."""
+M2I2_TRAINING_WORDS = 30
 
 
 def export(corpus: Corpus, tool: str, out: Path) -> None:
-    """Write one file for each split. Answer lists come from train alone."""
+    """Write a dataset as another project's loader reads it, with one file for each split.
+
+    Args:
+        corpus: The dataset. Options are written into the question. Rows with several images are refused.
+        tool: `m2i2`, `mumc`, `biomedgpt` or `llava-med`.
+        out: The folder to write.
+
+    Example:
+        `export(seqa_datasets.read("demo"), "llava-med", Path("export"))`
+    """
     write = choose("format", tool.lower(), WRITERS)
+    if "more_images" in corpus.rows.columns and (several := corpus.rows["more_images"].count()):
+        raise SeqaError(
+            f"The {tool} format holds one image for each question, and {several} rows have several. "
+            "Remove those rows, or join each one's images into one picture."
+        )
+    corpus = shareable(corpus)
     with replacing_folder(out, "export", {"dataset": corpus.about.name, "tool": tool.lower()}) as draft:
         rows = corpus.rows.with_columns(
             qid=export_ids(corpus.about.name, corpus.rows["id"]),
             image_name=pl.col("image").replace_strict(corpus.image_digests) + ".png",
         )
-        write(rows, draft)
+        write(_with_options_in_question(rows), draft)
 
 
 def _m2i2(rows: pl.DataFrame, folder: Path) -> None:
     """M2I2's VQA-RAD evaluation keeps only `freeform` rows, so every row is marked as one."""
+    _note_other_answers(rows)
+    if "options" in rows.columns:
+        log.warning(
+            "This format has no options. They follow the question, which the project cuts at "
+            f"{M2I2_TRAINING_WORDS} words in training, and the model may answer with another row's option."
+        )
     _write_images(rows, folder)
     columns = ("qid", "image_name", "question", "answer", pl.col("answer_type").str.to_uppercase(), "question_type")
     for (split,), part in rows.group_by("split"):
         _write_json(folder / f"{split}.json", part.select(*columns, phrase_type=pl.lit("freeform")).to_dicts())
-    _write_json(folder / "answer_list.json", _train_answers(rows))
+    answers = _answer_list(rows)
+    # Repeats fill a short list, so that the model can give no answer that it could not give before.
+    _write_json(folder / "answer_list.json", list(islice(cycle(answers), max(len(answers), RANKED_ANSWERS))))
 
 
 def _biomedgpt(rows: pl.DataFrame, folder: Path) -> None:
-    """Tabs and line breaks end a field, `&&` separates answers and `|!+` ends a confidence: none may be in the text."""
-    texts = pl.col("question", "answer").str.replace_all(r"[\s\x00-\x1f]+", " ").str.strip_chars()
-    rows = rows.with_columns(texts.str.replace_all("&&+", "&").str.replace_all("|!+", "| !+", literal=True))
+    rows = rows.with_columns(_as_tsv_field(pl.col("question", "answer")))
+    for name in ("options", "other_answers"):
+        if name in rows.columns:
+            rows = rows.with_columns(pl.col(name).list.eval(_as_tsv_field(pl.element())))
     for (split,), part in rows.group_by("split"):
         with (folder / f"{split}.tsv").open("w", encoding="utf-8", newline="\n") as file:
             for row in progress(part.iter_rows(named=True), f"Writing {split}", part.height):
                 image_id = row["image_name"].removesuffix(".png")
-                file.write(
-                    f"{row['qid']}\t{image_id}\t{row['question']}\t1|!+{row['answer']}\t\t{_base64(row['image'])}\n"
-                )
+                answers = "&&".join(f"1|!+{answer}" for answer in [row["answer"], *(row.get("other_answers") or ())])
+                file.write(f"{row['qid']}\t{image_id}\t{row['question']}\t{answers}\t\t{_base64(row['image'])}\n")
     _base64.cache_clear()
-    labels = {answer: label for label, answer in enumerate(_train_answers(rows))}
+    labels = {answer: label for label, answer in enumerate(_answer_list(rows))}
     (folder / "ans2label.pkl").write_bytes(pickle.dumps(labels, protocol=2))  # Its loader takes no other kind of file.
 
 
 def _llava_med(rows: pl.DataFrame, folder: Path) -> None:
+    _note_other_answers(rows)
     _write_images(rows, folder)
     for (split,), part in rows.group_by("split"):
         lines = part.select(question_id="qid", image="image_name", text="question").iter_rows(named=True)
         (folder / f"{split}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    _write_json(folder / "train.json", list(_conversations(rows.filter(split="train"))))
-
-
-def _conversations(rows: pl.DataFrame) -> Iterable[dict[str, Any]]:
-    rows = rows.with_columns(pl.col("question", "answer").str.replace_all("<image>", "< image>", literal=True))
-    for qid, image, question, answer in rows.select("qid", "image_name", "question", "answer").iter_rows():
-        turns = [{"from": "human", "value": f"<image>\n{question}"}, {"from": "gpt", "value": answer}]
-        yield {"id": qid, "image": image, "conversations": turns}
+    _write_json(folder / "train.json", [_conversation(row) for row in rows.filter(split="train").iter_rows(named=True)])
 
 
 WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
@@ -81,8 +103,45 @@ WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
 }
 
 
-def _train_answers(rows: pl.DataFrame) -> list[str]:
-    return rows.filter(pl.col("answer") != "", split="train")["answer"].unique().sort().to_list()
+def _conversation(row: dict[str, Any]) -> dict[str, Any]:
+    question, answer = row["question"], row["answer"]
+    if answer in (row.get("options") or ()):
+        answer = f"{OPTION_LETTERS[row['options'].index(answer)]}. {answer}"
+    # The trainer would take the token in the text for a second image.
+    question, answer = (text.replace("<image>", "< image>") for text in (question, answer))
+    turns = [{"from": "human", "value": f"<image>\n{question}"}, {"from": "gpt", "value": answer}]
+    return {"id": row["qid"], "image": row["image_name"], "conversations": turns}
+
+
+def _with_options_in_question(rows: pl.DataFrame) -> pl.DataFrame:
+    if "options" not in rows.columns:
+        return rows
+    asked = rows.select("question", "options").iter_rows()
+    return rows.with_columns(
+        question=pl.Series([Example((), text, tuple(options or ())).text for text, options in asked])
+    )
+
+
+def _note_other_answers(rows: pl.DataFrame) -> None:
+    if "other_answers" in rows.columns:
+        log.warning("This format holds one answer for each question. `seqa score --data` still accepts the others.")
+
+
+def _as_tsv_field(text: pl.Expr) -> pl.Expr:
+    """Tabs and line breaks end a field, `&&` separates answers and `|!+` ends a confidence: none may be in the text."""
+    one_line = text.str.replace_all(r"[\s\x00-\x1f]+", " ").str.strip_chars()
+    return one_line.str.replace_all("&&+", "&").str.replace_all("|!+", "| !+", literal=True)
+
+
+def _answer_list(rows: pl.DataFrame) -> list[str]:
+    """Train's answers, and every split's options: those are shown with the question, so they give nothing away."""
+    answers = set(rows.filter(split="train")["answer"])
+    if "options" in rows.columns:
+        answers.update(rows["options"].explode().drop_nulls())
+    answers.discard("")
+    if not answers:
+        log.warning("The answer list is empty, as there is no train split. Use that of the data that you trained on.")
+    return sorted(answers)
 
 
 def _write_json(path: Path, value: object) -> None:

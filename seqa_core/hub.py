@@ -1,10 +1,13 @@
 """Publishing to the Hugging Face Hub: private unless asked, and only the files that are named."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from seqa_core.errors import SeqaError
+
+_DATASET_FILE = re.compile(r"images/.*|(train|validation|test)\.parquet")
 
 
 def publish(
@@ -35,7 +38,7 @@ def publish(
                 f"{repo_id} exists and is private. Its history would become public: change that on the Hub."
             )
         # What an earlier push left would be read as part of this one.
-        ours = (file.rfilename for file in repo.siblings or () if file.rfilename.startswith("images/"))
+        ours = (file.rfilename for file in repo.siblings or () if _DATASET_FILE.fullmatch(file.rfilename))
         stale = [CommitOperationDelete(name) for name in ours if kind == "dataset" and name not in files]
         added = [CommitOperationAdd(name, content) for name, content in files.items()]
         api.create_commit(repo_id, [*stale, *added], repo_type=kind, commit_message="Publish with seqa")

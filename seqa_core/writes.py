@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,14 @@ from typing import Any
 import orjson
 from filelock import FileLock
 
-from seqa_core.cache import cache_folder, digest
+from seqa_core.cache import cache_folder, digest, file_digest
 from seqa_core.errors import SeqaError
+from seqa_core.notes import log
 
 MANIFEST = "seqa.json"
-FORMAT_VERSION = 1
+CARD, NEW_CARD, OLD_CARD = "README.md", "README.new.md", "README.old.md"
+FORMAT_VERSIONS = {"dataset": 2}
+"""By kind of folder; the others have format 1. A dataset of format 2 may have lists, and identifies nobody."""
 
 
 @contextmanager
@@ -40,7 +43,7 @@ def write_json(path: Path, value: object) -> None:
 
 def write_manifest(folder: Path, kind: str, facts: Mapping[str, Any]) -> None:
     """Mark a folder as ours, and record what it holds."""
-    write_json(folder / MANIFEST, {"kind": kind, "format_version": FORMAT_VERSION, **facts})
+    write_json(folder / MANIFEST, {"kind": kind, "format_version": FORMAT_VERSIONS.get(kind, 1), **facts})
 
 
 def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
@@ -54,18 +57,24 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
         raise SeqaError(f"{path} is damaged ({error}). Restore it, or make the folder again elsewhere.") from None
     if not isinstance(manifest, dict) or manifest.get("kind") != kind:
         return {}
-    if manifest.get("format_version", 0) > FORMAT_VERSION:
+    if manifest.get("format_version", 0) > FORMAT_VERSIONS.get(kind, 1):
         raise SeqaError(f"{folder} was written by a newer release of seqa. Upgrade seqa to open it.")
     return manifest
 
 
 def own_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Path]:
     """The files that we wrote in a folder, by their names in it."""
-    files = {name: folder / name for name in (MANIFEST, *manifest.get("files", ()))}
+    files = {name: folder / name for name in (MANIFEST, *manifest.get("files", ())) if name != NEW_CARD}
     for path in files.values():
         if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
             raise SeqaError(f"{path} is missing, or lies outside {folder}. Make the folder again.")
     return files
+
+
+def card_is_edited(folder: Path, manifest: Mapping[str, Any]) -> bool:
+    """Whether the folder's card differs from the one that we wrote for it."""
+    written = manifest.get("card_digest")
+    return written is not None and (folder / CARD).is_file() and file_digest(folder / CARD) != written
 
 
 def check_writable(folder: Path, kind: str) -> None:
@@ -89,10 +98,13 @@ def folder_lock(folder: Path) -> FileLock:
 
 
 @contextmanager
-def replacing_folder(folder: Path, kind: str, facts: Mapping[str, Any]) -> Iterator[Path]:
+def replacing_folder(
+    folder: Path, kind: str, facts: Mapping[str, Any], refresh_card: Callable[[Path, Path], None] | None = None
+) -> Iterator[Path]:
     """Yield an empty folder to fill; it takes the place of `folder` if the block finishes.
 
-    Files that the user added to the old folder are kept. `facts` go into the manifest, as they are at the end.
+    Files that the user added to the old folder are kept, and so is a card that they edited: `refresh_card` is then
+    called with its path and the new card's. `facts` go into the manifest, as they are at the end.
     """
     check_writable(folder, kind)
     folder = folder.resolve()
@@ -103,13 +115,29 @@ def replacing_folder(folder: Path, kind: str, facts: Mapping[str, Any]) -> Itera
         draft.mkdir(parents=True)
         try:
             yield draft
-            write_manifest(draft, kind, {**facts, "files": sorted(_files(draft))})
+            if (draft / CARD).is_file():
+                facts = {**facts, "card_digest": file_digest(draft / CARD)}
+                _keep_edited_card(folder, draft, kind, refresh_card)
+            write_manifest(draft, kind, {**facts, "files": sorted(_files(draft) - {OLD_CARD})})
             if folder.exists():
                 folder.rename(old)
             draft.rename(folder)
         finally:
             _retire(old, folder, kind)
             shutil.rmtree(draft, ignore_errors=True)
+
+
+def _keep_edited_card(folder: Path, draft: Path, kind: str, refresh: Callable[[Path, Path], None] | None) -> None:
+    manifest = read_manifest(folder, kind)
+    if card_is_edited(folder, manifest):
+        (draft / CARD).rename(draft / NEW_CARD)
+        shutil.copyfile(folder / CARD, draft / CARD)
+        if refresh:
+            refresh(draft / CARD, draft / NEW_CARD)
+        log.warning(f"Your edited {folder / CARD} is kept, and may be out of date. The new card is {NEW_CARD}.")
+    elif "card_digest" not in manifest and (folder / CARD).is_file():
+        shutil.copyfile(folder / CARD, draft / OLD_CARD)
+        log.info(f"An earlier release wrote {folder / CARD}. In case you edited it, it is kept as {OLD_CARD}.")
 
 
 def _retire(old: Path, folder: Path, kind: str) -> None:

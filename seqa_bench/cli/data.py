@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 
 from seqa_bench.cli.options import (
     NAMES,
@@ -17,25 +17,40 @@ from seqa_bench.cli.options import (
     Source,
     column_mapping,
 )
+from seqa_core.errors import SeqaError
+
+Keep = Annotated[
+    list[str] | None,
+    Option(
+        "--keep",
+        metavar="COLUMN",
+        help="Carry a column of yours along, though it may identify a patient; repeatable. `id` keeps your ids.",
+    ),
+]
+_LLM_OPTIONS = ("concurrency", "requests_per_minute")
+"""Those with a default. `named_paraphraser` refuses the others where no LLM would use them."""
 
 
 def build(
     name: Annotated[str, Argument(metavar="NAME", help=f"Your own table, a Hub id, or one of: {NAMES}.")],
     source: Source = None,
     column: Columns = None,
+    keep: Keep = None,
     out: Annotated[Path | None, Option(help="The folder to write.", show_default="./seqa/NAME")] = None,
 ) -> None:
     """Write a dataset as a Hub-ready folder that `load_dataset` opens."""
     import seqa_datasets
 
-    print(seqa_datasets.build(name, source, out, column_mapping(column)))
+    print(seqa_datasets.build(name, source, out, column_mapping(column), keep or ()))
 
 
 def augment(
+    context: Context,
     data: Data,
     out: Annotated[Path | None, Option(help="The dataset folder to write.")] = None,
     source: Source = None,
     column: Columns = None,
+    keep: Keep = None,
     paraphraser: Paraphraser = "bank",
     count: Count = 10,
     review: Annotated[list[Path] | None, Option(help="A marked sheet of rejected rewrites; repeatable.")] = None,
@@ -57,11 +72,13 @@ def augment(
     from seqa_core.writes import check_writable
     from seqa_datasets.augmentation import estimate
     from seqa_datasets.guard.nli import DEFAULT_MODEL
-    from seqa_datasets.paraphrase import named_paraphraser
+    from seqa_datasets.paraphrase import LlmParaphraser, named_paraphraser
 
     server = {"base_url": base_url, "concurrency": concurrency, "requests_per_minute": requests_per_minute}
     writer = named_paraphraser(paraphraser, read_text(prompt) if prompt else None, send_images, **server)
-    corpus = seqa_datasets.read(data, source, column_mapping(column))
+    if not isinstance(writer, LlmParaphraser):
+        _refuse_given(context, _LLM_OPTIONS, f"the paraphraser {paraphraser} asks no LLM")
+    corpus = seqa_datasets.read(data, source, column_mapping(column), keep or ())
     if dry_run:
         for name, number in estimate(corpus, writer, count).items():
             print(f"{name.replace('_', ' ').capitalize()}: {number:,}")
@@ -79,11 +96,22 @@ def split(
     out: Annotated[Path, Option(help="The dataset folder to write.")],
     source: Source = None,
     column: Columns = None,
+    keep: Keep = None,
+    by: Annotated[
+        str, Option(help="`image` keeps images and patients apart; `question` shifts the prior further.")
+    ] = "image",
     seed: Annotated[int, Option(min=0, help="The same seed gives the same split.")] = 0,
 ) -> None:
     """Make a changed-prior split, with a validation part, of any dataset."""
     import seqa_datasets
 
-    corpus = seqa_datasets.read(data, source, column_mapping(column))
-    seqa_datasets.write_folder(seqa_datasets.changed_prior_split(corpus, seed), out)
+    corpus = seqa_datasets.read(data, source, column_mapping(column), keep or ())
+    seqa_datasets.write_folder(seqa_datasets.changed_prior_split(corpus, seed, by), out)
     print(out)
+
+
+def _refuse_given(context: Context, names: tuple[str, ...], reason: str) -> None:
+    for name in names:
+        origin = context.get_parameter_source(name)
+        if origin is not None and origin.name != "DEFAULT":
+            raise SeqaError(f"--{name.replace('_', '-')} would have no effect: {reason}. Leave it out.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from seqa_bench.cli.data import Keep
 from seqa_bench.cli.options import Columns, Data, Source, column_mapping
 
 
@@ -27,8 +28,9 @@ def push(
     what: Annotated[str, Argument(metavar="DIR", help="A dataset's, model's or run's folder, or a metric's name.")],
     repo_id: Annotated[str, Argument(metavar="REPO_ID", help="The repository on the Hub, as in you/slake-ld.")],
     public: Annotated[bool, Option("--public", help="Let anyone see it. Without this it is private.")] = False,
+    keep: Keep = None,
 ) -> None:
     """Publish to the Hugging Face Hub. Only the files that seqa wrote go up."""
     from seqa_bench import publishing
 
-    print(publishing.push(what, repo_id, public))
+    print(publishing.push(what, repo_id, public, keep or ()))

@@ -1,64 +1,127 @@
-"""Turns the rows of a user's own tables into a dataset, with ids and splits."""
+"""Turns the rows of a user's own tables into a dataset that identifies nobody.
 
-import re
-from collections.abc import Sequence
-from pathlib import Path
+This is the one place where that is done. Whatever is written or sent later is made from its result.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from seqa_core.cache import file_digest
-from seqa_core.errors import SeqaError, unknown
+from seqa_core.cache import digest
 from seqa_core.notes import log
-from seqa_core.tables import column_name
-from seqa_datasets.corpus import About, Corpus
+from seqa_datasets.corpus import About, Corpus, SourceNames
+from seqa_datasets.sources.clean_images import with_clean_images
+from seqa_datasets.sources.own_columns import EVERYTHING, kept_columns, without_private_columns
+from seqa_datasets.sources.own_splits import automatic_splits, given_splits, split_named
+from seqa_datasets.sources.patients import pseudonyms
 
-SPLIT_NAMES = {"train": "train|training", "validation": "val|valid|validate|validation|dev", "test": "test|testing"}
-HELD_OUT_SHARES = {"test": 0.2, "validation": 0.1}
+__all__ = ["own_corpus", "split_named"]
+
+NAME_DIGITS = 8
 
 
 def own_corpus(name: str, rows: pl.DataFrame, *, keep: Sequence[str] = (), credit: str | None = None) -> Corpus:
-    """Make a dataset of the rows that were read from a user's tables. `credit` names a source on the Hub."""
-    for column in keep:
-        if column_name(column) not in rows.columns:
-            raise unknown("column", column, rows.columns)
-    content = rows["image"].replace_strict({path: file_digest(Path(path)) for path in rows["image"].unique()})
-    notes: tuple[str, ...] = ()
+    """Make a dataset with ids, pseudonyms, splits and images of its own.
+
+    Args:
+        name: The table's name. It may identify, so it is used only in messages, unless it is a name on the Hub.
+        rows: Text columns under our names, with `image` as a path, and the user's other columns. `source_file` and
+            `source_row` say where each row was read; without them the rows are taken to be one table.
+        keep: Columns to carry along although they may identify. `id` keeps the user's ids, and `*` everything.
+        credit: For a dataset from the Hub, a sentence that says so.
+
+    Returns:
+        The dataset. Its `source` has the names that the user's files use, and is never written.
+
+    Example:
+        `own_corpus("ward-7", pl.DataFrame({"image": ["a.dcm"], "question": ["Is it a CT?"], "answer": ["yes"]}))`
+    """
+    kept = kept_columns(keep, rows.columns)
+    rows = with_clean_images(without_private_columns(rows, kept))
+    if "frame" not in kept:
+        rows = rows.drop("frame", strict=False)
+    rows = _with_image_ids(rows)
+    rows = rows.with_columns(pseudonyms(rows))
+    notes = []
     if "split" in rows.columns:
-        rows = rows.with_columns(pl.col("split").replace_strict(_split_spellings(name, rows["split"])))
+        rows = rows.with_columns(split=given_splits(name, rows))
     else:
-        rows, notes = rows.with_columns(split=_split_by_image(content)), ("Split 70 / 10 / 20 by image content.",)
+        rows = rows.with_columns(split=automatic_splits(name, rows))
+        notes.append(f"Split 70 / 10 / 20 by {'image content' if rows['patient'].is_null().all() else 'patient'}.")
         log.info(f"{name} names no splits. {notes[0]}")
-    if "image_id" not in rows.columns:
-        rows = rows.with_columns(image_id=content)  # A file's name or path may identify a patient.
-    if "id" not in rows.columns:
-        rows = rows.with_columns(id=pl.format("{}-{}", "split", pl.int_range(pl.len()).over("split")))
-    elif rows["id"].is_duplicated().any() and not rows.select("split", "id").is_duplicated().any():
-        rows = rows.with_columns(
-            pl.format("{}-{}", "split", c).alias(c) for c in ("id", "group_id") if c in rows.columns
+    rows = _with_ids(_with_source_rows(rows), kept)
+    if "image_id" in kept:
+        rows = rows.with_columns(image_id="_source_image_id")
+    if EVERYTHING in keep:
+        rows = rows.drop("source_row")
+
+    about = About(name, "A visual question answering dataset.", credit or "No source was stated.", "unknown", (*notes,))
+    parts = rows.drop("_file_contents", "_file_patient").partition_by("split", as_dict=True)
+    corpus = Corpus.from_splits(about, {str(split): part for (split,), part in parts.items()}, check_images=False)
+    if spanning := corpus.patients_spanning_splits():
+        log.warning(f"{len(spanning)} patients of {name} are in several splits, which flatters a model's scores.")
+    if not credit and EVERYTHING not in keep:
+        about = replace(about, name=_name_from_content(corpus.rows))
+    source = SourceNames(name, corpus.rows.select("id", source_id="_source_id", source_image_id="_source_image_id"))
+    return Corpus(about, corpus.rows.drop("_source_id", "_source_image_id"), source=source)
+
+
+def _name_from_content(rows: pl.DataFrame) -> str:
+    """Exports hash the name with each id, so another table's results, or a reordered table's, are never mistaken."""
+    return f"own-{digest(rows.select('split', 'image_id', 'question').rows())[:NAME_DIGITS]}"
+
+
+def _with_image_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    source_id = pl.col("_file_contents").list.first()
+    if "image_id" in rows.columns:
+        source_id = pl.col("image_id").replace("", None).fill_null(source_id)
+    return rows.with_columns(_source_image_id=source_id, image_id=pl.col("image").str.extract(r"(\w+)$"))
+
+
+def _with_source_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """`source_row` is a row's number in its table. Where a split has several tables, the table's number leads."""
+    number = pl.col("source_row").cast(pl.Int64) if "source_row" in rows.columns else pl.int_range(1, pl.len() + 1)
+    label = number.cast(pl.String)
+    if "source_file" in rows.columns:
+        rows = rows.with_columns(_table=pl.col("source_file").is_first_distinct().cum_sum().over("split"))
+        table = pl.col("_table").first().over("split", "source_file")
+        label = (
+            pl.when(pl.col("_table").max().over("split") > 1).then(pl.format("{}:{}", table, number)).otherwise(label)
         )
-    if "question_type" in rows.columns and "origin" not in rows.columns:
-        rows = rows.rename(
-            {"question_type": "source_question_type" if "content_type" in rows.columns else "content_type"}
-        )
-    about = About(name, "A visual question answering dataset.", credit or "No source was stated.", "unknown", notes)
-    return Corpus.from_splits(about, {str(split): part for (split,), part in rows.group_by("split")})
+    return rows.with_columns(source_row=label).drop("source_file", "_table", strict=False)
 
 
-def split_named(text: str) -> str | None:
-    words = re.split(r"[\W_]+", text.lower())
-    found = [split for split, names in SPLIT_NAMES.items() if any(re.fullmatch(f"({names})(set)?", w) for w in words)]
-    return found[0] if len(found) == 1 else None
+def _with_ids(rows: pl.DataFrame, kept: Collection[str]) -> pl.DataFrame:
+    """Number each split's rows from 0. `_source_id` is the user's id wherever that names one row, else the same."""
+    for name in ("id", "group_id"):
+        given = pl.col(name).replace("", None) if name in rows.columns else pl.lit(None, pl.String)
+        rows = rows.with_columns(given.alias(name))
+    if "id" in kept and _is_repeated(rows, "id", "split"):
+        rows = rows.with_columns(source_id="id")
+    if _is_repeated(rows, "id") and not _is_repeated(rows, "id", "split"):  # Each split counts for itself.
+        rows = rows.with_columns(pl.format("{}-{}", "split", name).alias(name) for name in ("id", "group_id"))
+    usable_id = pl.when(pl.col("id").is_unique()).then("id")
+
+    # A rewrite that `augment` made is not counted: its id follows its original's.
+    variant = pl.col("variant") if "variant" in rows.columns else pl.lit(None, pl.String)
+    is_rewrite = (pl.col("id") == pl.format("{}#{}", "group_id", variant)) & pl.col("group_id").is_in(
+        usable_id.implode()
+    )
+    rows = rows.with_columns(_usable_id=usable_id, _is_rewrite=is_rewrite.fill_null(False))
+    new_id = pl.format("{}-{}", "split", (~pl.col("_is_rewrite")).cum_sum().over("split").cast(pl.Int64) - 1)
+    if "id" in kept:
+        new_id = pl.col("_usable_id").fill_null(new_id)
+    rows = rows.with_columns(id=new_id)
+
+    # A group that bears a row's id follows that row. `Corpus` later names each group after its original.
+    named = rows.drop_nulls("_usable_id")
+    other_group = pl.format("group {}", "group_id")
+    rows = rows.with_columns(pl.col("group_id").replace_strict(named["_usable_id"], named["id"], default=other_group))
+    rows = rows.with_columns(id=pl.when("_is_rewrite").then(pl.format("{}#{}", "group_id", variant)).otherwise("id"))
+    rows = rows.with_columns(_source_id=pl.col("_usable_id").fill_null(pl.col("id")))
+    return rows.drop("_usable_id", "_is_rewrite")
 
 
-def _split_spellings(name: str, column: pl.Series) -> dict[str, str | None]:
-    spellings = {value: split_named(value or "") for value in column.unique(maintain_order=True)}
-    for value in (value for value, split in spellings.items() if not split):
-        raise SeqaError(f"{name} has a split called {value or ''!r}. Each row's must be train, validation or test.")
-    return spellings
-
-
-def _split_by_image(content: pl.Series) -> pl.Series:
-    """Hashes are as good as random, so their order is a shuffle that does not depend on the rows' order."""
-    images = content.unique().sort().to_list()
-    names = [split for split, share in HELD_OUT_SHARES.items() for _ in range(int(share * len(images) + 0.6))]
-    return content.replace_strict(dict(zip(images, names, strict=False)), default="train", return_dtype=pl.String)
+def _is_repeated(rows: pl.DataFrame, *columns: str) -> bool:
+    return bool(rows.select(columns).drop_nulls().is_duplicated().any())

@@ -57,6 +57,6 @@ def test_separators_in_the_text_break_nothing_and_answer_lists_come_from_train(c
     listed = [
         value for _, value, _ in pickletools.genops(Path("tsv/ans2label.pkl").read_bytes()) if isinstance(value, str)
     ]
-    assert (
-        listed == json.loads(Path("json/answer_list.json").read_text()) == sorted(set(corpus.split("train")["answer"]))
-    )
+    ranked = json.loads(Path("json/answer_list.json").read_text())
+    assert listed == sorted(set(ranked)) == sorted(set(corpus.split("train")["answer"]))
+    assert len(ranked) == 128  # M2I2 and MUMC fail on fewer.
