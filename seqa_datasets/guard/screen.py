@@ -1,13 +1,23 @@
 """All that stands between a paraphraser and a dataset: the guard, an NLI model if asked for, and a reviewer's marks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from seqa_core.rows import question_key
-from seqa_datasets.guard.checks import check_paraphrase
+from seqa_datasets.guard.checks import Guard, Verdict
 from seqa_datasets.guard.nli import NliCheck
 from seqa_datasets.guard.review import Mark, Rejection
-from seqa_datasets.paraphrase.interface import Request, Rewrite
+from seqa_datasets.paraphrase.interface import Confirmer, Paraphraser, Request, Rewrite
+
+Judged = tuple[Rewrite, Verdict]
+
+
+class Screened(NamedTuple):
+    request: Request
+    offers: Sequence[Rewrite]
+    passing: Iterator[Rewrite]
+    """The good offers. Where it can be, each is checked only as it is taken, so that spare ones cost nothing."""
 
 
 class Screen:
@@ -21,17 +31,51 @@ class Screen:
             self.marks[question_key(mark.question)][question_key(mark.rewrite)] = mark
 
     def approved(self, question: str) -> list[Rewrite]:
-        marks = self.marks.get(question_key(question), {}).values()
-        return [Rewrite(mark.rewrite, mark.origin) for mark in marks if mark.keep]
+        """The rewrites of a question that a reviewer marked to keep."""
+        return [Rewrite(mark.rewrite, mark.origin) for mark in self._marks_of(question).values() if mark.keep]
 
-    def passing(self, request: Request, offers: Sequence[Rewrite]) -> Iterator[Rewrite]:
-        """Checks each offer as it is asked for, so that spare ones cost nothing."""
-        if marks := self.marks.get(question_key(request.question)):
+    def ask(self, writer: Paraphraser, requests: Sequence[Request]) -> Iterator[Screened]:
+        """The writer's offers for each request, and those of them that pass."""
+        offered = zip(requests, writer.rewrite(requests), strict=True)
+        if not isinstance(writer, Confirmer):
+            for request, offers in offered:
+                yield Screened(request, offers, self._passing(request, self._judged(request, offers)))
+            return
+        pools = [(request, offers, list(self._judged(request, offers))) for request, offers in offered]
+        doubts = [
+            (request.question, offer.text)
+            for request, _, judged in pools
+            for offer, verdict in judged
+            if verdict.doubtful
+        ]
+        confirmed = {pair for pair, is_same in zip(doubts, writer.confirm(doubts), strict=True) if is_same}
+        for request, offers, judged in pools:
+            settled = [
+                (offer, Verdict(True) if (request.question, offer.text) in confirmed else verdict)
+                for offer, verdict in judged
+            ]
+            yield Screened(request, offers, self._passing(request, settled))
+
+    def _marks_of(self, question: str) -> dict[str, Mark]:
+        return self.marks.get(question_key(question), {}) if self.marks else {}
+
+    def _judged(self, request: Request, offers: Sequence[Rewrite]) -> Iterator[Judged]:
+        if marks := self._marks_of(request.question):
             offers = [offer for offer in offers if question_key(offer.text) not in marks]
-        doubted = self.nli([(request.question, offer.text) for offer in offers]) if self.nli else [False] * len(offers)
-        for offer, contradicts in zip(offers, doubted, strict=True):
-            reason = check_paraphrase(request.question, offer.text, request.answers).reason
-            if reason or contradicts:
-                self.rejections.append(Rejection(request.question, *offer, reason or "NLI model: contradiction"))
-            else:
+        if not offers:
+            return
+        guard = Guard(request.question, request.answers)
+        pairs = ((request.question, offer.text) for offer in offers)
+        contradictions = self.nli(list(pairs)) if self.nli else [False] * len(offers)
+        for offer, contradicts in zip(offers, contradictions, strict=True):
+            verdict = guard.check(offer.text)
+            if contradicts and (verdict.ok or verdict.doubtful):
+                verdict = Verdict(False, "NLI model: contradiction")
+            yield offer, verdict
+
+    def _passing(self, request: Request, judged: Iterable[Judged]) -> Iterator[Rewrite]:
+        for offer, verdict in judged:
+            if verdict.ok:
                 yield offer
+            else:
+                self.rejections.append(Rejection(request.question, offer.text, offer.origin, verdict.reason))

@@ -3,11 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqa_core import SeqaError
 from seqa_core.rows import SPLITS, question_key
 from seqa_datasets import Corpus, augment
 from seqa_datasets.paraphrase import Rewrite
-from seqa_datasets.paraphrase.forms import sentence_forms
-from seqa_datasets.paraphrase.rules import rewrites
 
 QUESTIONS = [
     "Where is the liver in this image?",
@@ -73,38 +72,40 @@ def test_a_choice_keeps_its_options_and_none_leaks_into_the_stem(demo):
     assert rewritten.select(*optional).to_dict(as_series=False) == optional
 
 
-@pytest.mark.parametrize(
-    ("question", "form"),
-    [
-        ("Are there no rib fractures?", "State whether there are no rib fractures."),
-        ("Is this a T2 weighted image?", "State whether this is a T2 weighted image."),
-        ("Is the liver not healthy?", "State whether the liver is not healthy."),
-        ("Does the left lung look normal?", "State whether the left lung looks normal."),
-        ("Can a mass be seen on the left?", "State whether a mass can be seen on the left."),
-        ("How many kidneys are there in this image?", "Count the kidneys in this image."),
-    ],
-)
-def test_parsed_questions_get_new_forms(question, form):
-    assert form in rewrites(question)
+def asking(demo, questions):
+    return Corpus(
+        demo.about,
+        demo.split("train").head(len(questions)).with_columns(question=pl.Series(questions), split=pl.lit("train")),
+    )
+
+
+def test_a_new_id_must_be_free(demo):
+    rows = asking(demo, ["Is there a mass?", "Is there a cyst?"]).rows
+    ids = pl.Series(["a", "a#1"])
+    with pytest.raises(SeqaError, match="'a#1' is needed for a rewrite"):
+        augment(Corpus(demo.about, rows.with_columns(id=ids, group_id=ids)))
+
+
+def test_a_question_of_several_images_is_not_asked_of_one(demo):
+    rows = asking(demo, ["Is there a mass?"]).rows.with_columns(more_images=pl.concat_list("image"))
+    questions = augment(Corpus(demo.about, rows), "rules").rows["question"]
+    assert len(questions) == 11 and not questions.str.contains("image|picture").any()
 
 
 @pytest.mark.parametrize(
-    "question",
+    "questions",
     [
-        "Is there a mass and is it calcified?",
-        "Is the aorta well visualized?",
-        "Is the heart larger than normal?",
-        "Is this image plane taken below the liver?",
-        "Does the kidneys look normal?",
-        "Where is the mass pressing?",
-        "What is the shape of the lesion suggesting?",
+        ["Ist die linke Lunge abnormal?", "Wo ist die Leber?", "Pleuraerguss links?"],
+        ["Is de linker long normaal?", "Is er een fractuur?", "Waar is de lever?", "Is het hart vergroot?"],
+        ["左肺是否异常?", "这是什么?"],
     ],
 )
-def test_doubtful_shapes_are_not_parsed(question):
-    assert sentence_forms(question) == []
+def test_a_dataset_in_another_language_is_refused(demo, questions):
+    with pytest.raises(SeqaError, match="not in English"):
+        augment(asking(demo, questions))
 
 
-def test_every_rewrite_keeps_the_words_that_carry_meaning():
-    texts = rewrites("Is there no fluid > 2.5 cm in the left T1 region?")
-    assert len(texts) >= 20
-    assert all("no fluid > 2.5 cm in the left T1 region" in text for text in texts)
+def test_an_odd_row_in_another_language_only_goes_without_rewrites(demo, caplog):
+    corpus = augment(asking(demo, ["Is there a mass?", "Wo ist die Leber?", "Is situs inversus present?"]))
+    assert corpus.rows.group_by("group_id", maintain_order=True).len()["len"].to_list() == [11, 1, 11]
+    assert "Wo ist die Leber?" in caplog.text

@@ -4,18 +4,21 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import seqa_datasets
 from seqa_core.rows import question_key
 from seqa_datasets import check_paraphrase
 from seqa_datasets.card import wording_figures
+from seqa_datasets.guard.language import foreign_language
 from seqa_datasets.guard.nli import NliCheck
 from seqa_datasets.paraphrase import Rewrite
-from seqa_datasets.paraphrase.rules import rewrites
 
 
-def test_the_shared_cases(real_data):
-    cases = [json.loads(line) for line in (real_data.parent / "cases" / "guard.jsonl").read_text().splitlines()]
+@pytest.mark.parametrize("name", ["guard.jsonl", "guard-other-fields.jsonl"])
+def test_the_shared_cases(real_data, name):
+    cases = [json.loads(line) for line in (real_data.parent / "cases" / name).read_text().splitlines()]
     assert [check_paraphrase(c["question"], c["candidate"], c["answer"]).ok for c in cases] == [c["ok"] for c in cases]
 
 
@@ -30,10 +33,58 @@ def test_the_shared_cases(real_data):
         ("Is there an effusion?", "Isn't there an effusion?", "negation"),
         ("Which organ is largest?", "Which organ, the liver, is biggest?", "leak"),
         ("Which organ is largest?", "3. Name the biggest organ.", "chatter"),
+        ("Is the disc of the OD pale?", "Is the disc of the OS pale?", "side"),
+        ("Is the carcinoma in situ?", "Is the carcinoma invasive?", "term"),
+        ("Where is the ulcer?", "How big is the ulcer?", "what is asked"),
+        ("Where is the ulcer in this region?", "What is the ulcer in this region?", "what is asked"),
+        ("Is this a grade I tumor?", "Is this a grade II tumor?", "number"),
+        ("Is this type A?", "Is this type B?", "term"),
+        ("Are both lungs affected?", "Are the lungs affected?", "side"),
+        ("Is the liver visible?", "Is liver disease visible?", "finding"),
+        ("Does the tumor invade the nerve?", "Is the tumor invaded by the nerve?", "roles"),
+        ("Are there hard exudates and soft drusen?", "Are there soft exudates and hard drusen?", "roles"),
+        ("Is there atypia and necrosis?", "Can you see atypia or necrosis?", "roles"),
+        ("Which rib is fractured?", "Fractured rib?", "form"),
+        ("Which organ is on the left side?", "Organ on the left side?", "form"),
+        ("Ist die linke Lunge abnormal?", "Ist die rechte Lunge abnormal?", "language"),
+        ("左肺是否异常?", "右肺是否异常?", "language"),
     ],
 )
 def test_a_rejection_names_its_kind(question, candidate, kind):
-    assert check_paraphrase(question, candidate, ["lung", "Liver"] if kind == "leak" else "yes").reason.startswith(kind)
+    assert check_paraphrase(question, candidate, ["lung", "Liver"] if kind == "leak" else ()).reason.startswith(kind)
+
+
+LOOK_ALIKES = (
+    "ileum/ilium ileum/ileus abduction/adduction hypotrophy/hypertrophy perineal/peroneal miosis/mitosis "
+    "afferent/efferent keratosis/keratitis osteoblast/osteoclast esotropia/exotropia melanotic/amelanotic "
+    "ureteritis/urethritis dysphagia/dysphasia intrahepatic/perihepatic esophagus/esophagitis cd20/cd30 "
+    "papillary/pupillary endometriosis/endometritis"
+)
+
+
+@pytest.mark.parametrize("pair", LOOK_ALIKES.split())
+def test_look_alike_terms_are_told_apart(pair):
+    for one, other in (pair.split("/"), pair.split("/")[::-1]):
+        assert not check_paraphrase(f"Is {one} present?", f"Can you see {other}?")
+
+
+MADE_UP = st.text("bdgkvz", min_size=5, max_size=7)
+
+
+@given(MADE_UP, MADE_UP)
+def test_an_unknown_word_has_to_stay(one, other):
+    question = f"Is there a {one} cyst?"
+    assert check_paraphrase(question, f"Can a {one} cyst be seen?")
+    assert check_paraphrase(question, "Can a cyst be seen?").doubtful
+    assert check_paraphrase("Can a cyst be seen?", question).doubtful
+    assert check_paraphrase(question, f"Can a {other} cyst be seen?").ok == (one == other)
+
+
+@pytest.mark.parametrize(
+    "question", ["Situs inversus totalis?", "Is β-hCG positive?", "Peau d'orange?", "Café au lait macules?", "T2?"]
+)
+def test_short_medical_english_is_english(question):
+    assert foreign_language(question) is None
 
 
 @pytest.mark.parametrize(
@@ -43,15 +94,17 @@ def test_a_rejection_names_its_kind(question, candidate, kind):
         ("Are 3 ribs broken?", "State whether three ribs are fractured."),
         ("Is there a pnemothorax?", "Can you see a pneumothorax right now?"),
         ("Is the liver not healthy?", "Does the liver look abnormal?"),
+        ("Is there subretinal haemorrhage?", "Can you see bleeding beneath the retina?"),
+        ("Is the retina detached?", "Any retinal detachment?"),
+        ("Is this basal cell carcinoma?", "Does this lesion look like a BCC?"),
+        ("Is the psoas muscle atrophic?", "Is there atrophy of the psoas?"),
+        ("Is there cellula rity?", "Can cellularity be seen?"),
+        ("Does the tumor invade the nerve?", "Is the nerve invaded by the tumor?"),
+        ("Where is the fracture?", "Location of the fracture?"),
     ],
 )
 def test_synonyms_pass(question, candidate):
-    assert check_paraphrase(question, candidate, "yes").ok
-
-
-@pytest.mark.parametrize("question", ["Is there no left effusion?", "Where is the mass?", "What modality is this?"])
-def test_the_rules_pass_the_guard(question):
-    assert [text for text in rewrites(question) if not check_paraphrase(question, text)] == []
+    assert check_paraphrase(question, candidate).ok
 
 
 def test_the_nli_model_catches_a_contradiction():

@@ -1,13 +1,16 @@
 import io
 import itertools
 import json
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
+import polars as pl
 import pytest
 from PIL import Image
 
@@ -86,6 +89,45 @@ def test_rejected_rewrites_are_asked_for_again_and_the_rules_fill_the_rest(fake_
     assert Counter(corpus.rows["origin"]) == {"original": 1, "fake": 3, "rules": 7}
     assert "Is the right lung normal?" in json.loads(server.asked[1].text)[0]["earlier"]
     assert corpus.rejections[0].reason.startswith("side")
+
+
+def asking(question):
+    demo = seqa_datasets.read("demo")
+    return seqa_datasets.Corpus(demo.about, demo.rows.head(1).with_columns(question=pl.lit(question)))
+
+
+@providers
+def test_doubtful_rewrites_are_confirmed_together_and_once(provider, fake_llm):
+    synonym, sibling = "Any vestibular schwannoma on the left?", "Any meningioma on the left?"
+    offers = [sibling, "Any acoustic neuroma on the right?", synonym, "Any acoustic neuroma on the left?"]
+
+    def answer(asked):
+        items = json.loads(asked.text)
+        if "rewrite" in items[0]:
+            return json.dumps({"items": [{"id": item["id"], "same": item["rewrite"] != sibling} for item in items]})
+        return json.dumps({"items": [{"id": 0, "rewrites": offers}]})
+
+    server = fake_llm(answer)
+    for _ in range(2):
+        corpus = seqa_datasets.augment(asking("Is there a left acoustic neuroma?"), paraphraser(provider, server), 2)
+        assert corpus.rows["question"][1:].to_list() == offers[2:]
+        assert [rejection.rewrite for rejection in corpus.rejections] == offers[:2]
+    _, confirming = server.asked
+    assert [item["rewrite"] for item in json.loads(confirming.text)] == [sibling, synonym]
+
+
+@pytest.mark.parametrize("reply", ["Yes!", '{"items": []}', '{"items": [{"id": 0, "same": "false"}]}', ("", "blocked")])
+def test_only_a_plain_yes_confirms(fake_llm, reply):
+    writer = paraphraser("openai", fake_llm(lambda asked: reply))
+    assert writer.confirm([("a?", "b?"), ("a?", "c?")]) == [False, False]
+
+
+def test_a_store_of_format_1_still_serves_its_requests(fake_llm):
+    writer = named_paraphraser("openai:stored", base_url="http://127.0.0.1:9")
+    writer.session.ask = lambda prompt: pytest.fail("A stored reply was asked for again.")
+    with closing(sqlite3.connect(writer.store.path)) as database, database:
+        database.execute("INSERT INTO replies VALUES (?, ?)", ("da7d75e1bed4509b6c35005334c4da35", b'["Any mass?"]'))
+    assert seqa_datasets.augment(asking("Is there a mass?"), writer, 1).rows["question"][1] == "Any mass?"
 
 
 @providers

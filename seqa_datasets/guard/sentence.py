@@ -1,0 +1,68 @@
+"""A question or a rewrite, in the form in which the guard compares them."""
+
+import re
+from functools import cached_property, lru_cache
+
+from seqa_core.rows import question_key
+from seqa_datasets.guard.form import question_form
+from seqa_datasets.guard.lexicon import read_terms
+from seqa_datasets.guard.spelling import american
+
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}
+_GRADED = frozenset(
+    (
+        "grade",
+        "stage",
+        "type",
+        "class",
+        "level",
+        "zone",
+        "category",
+        "group",
+        "vitamin",
+        "hepatitis",
+        "angeles",
+        "forrest",
+    )
+)
+# What would be lost or misread once a sentence is cut into words.
+_SPELLED_OUT = re.compile(
+    r"(?P<negation>(?:\bca|\bwo)?n['\u2019]t\b)|(?<=\d)(?P<unit>[cm]m|x)\b"
+    rf"|\b(?:{'|'.join(sorted(_GRADED))}) (?:a|{'|'.join(_ROMAN)})\b"
+)
+_MAY_NEED_SPELLING_OUT = re.compile(r"\d[cmx]|n['\u2019]t")
+"""With `_GRADED`, a quick test that spares most sentences the pattern above."""
+
+wording = lru_cache(maxsize=256)(question_key)
+"""`question_key`, which the rules, the guard and the allocation each need of the same rewrite in turn."""
+
+
+class Sentence:
+    """`terms` covers all of its words in order, and `content` is those terms that are not everyday words."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lower = text.lower()
+        self.key = wording(text)
+        words = self.key.split()
+        if _MAY_NEED_SPELLING_OUT.search(self.lower) or not _GRADED.isdisjoint(words):
+            words = question_key(_SPELLED_OUT.sub(_spell_out, self.lower)).split()
+        self.words = list(map(american, words))
+        self.terms = read_terms(self.words)
+        self.content = [term for term in self.terms if term.concepts]
+        self.concepts = [concept for term in self.content for concept in term.concepts]
+        self.form = question_form(text)
+
+    @cached_property
+    def acronyms(self) -> set[str]:
+        return {acronym.lower() for acronym in re.findall(r"\b([A-Z]{2,6})s?\b", self.text)}
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    if match["negation"]:
+        return " not"
+    if match["unit"]:
+        return f" {match['unit']}"
+    # In "type A" and "grade I", these are no article and no pronoun.
+    name, grade = match[0].split()
+    return f"{name} {_ROMAN.get(grade, 'alpha')}"
