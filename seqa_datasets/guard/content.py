@@ -48,8 +48,8 @@ def unexplained_change(old: Sentence, new: Sentence, is_choice: bool = False) ->
     _excuse_slips(dropped, added)
     went = _without(dropped, _implied(new) - _NEVER_LEFT_UNSAID)
     came = _without(added, _implied(old))
-    if old.form != "open":  # In a yes/no question, "in the right location" is only "rightly placed".
-        went, came = ([name for name in names if name != "location"] for names in (went, came))
+    if old.form != "open":  # In a yes/no question, "where" and "when" only join clauses.
+        went, came = ([name for name in names if name not in ("location", "time")] for names in (went, came))
     if is_choice:  # Its options say what kind of thing it asks for.
         went, came = ([name for name in names if not _names_a_kind(name)] for names in (went, came))
     # A word that goes without saying may come or go, but not take another's place.
@@ -90,7 +90,7 @@ def _excuse_respellings(one: Sentence, ours: Unmatched, other: Sentence, theirs:
     """One word that the other sentence writes as two: "gallbladder" and "gall bladder"."""
     for first, second in pairwise(other.terms):
         joined = "".join(first.words + second.words)
-        for term in one.content:
+        for term in one.terms:
             if stems(joined) & stems("".join(term.words)) and len(term.words[0]) > len(first.words[0]) + 1:
                 _excuse(ours, term)
                 _excuse(theirs, first, second)

@@ -109,3 +109,18 @@ def test_an_odd_row_in_another_language_only_goes_without_rewrites(demo, caplog)
     corpus = augment(asking(demo, ["Is there a mass?", "Wo ist die Leber?", "Is situs inversus present?"]))
     assert corpus.rows.group_by("group_id", maintain_order=True).len()["len"].to_list() == [11, 1, 11]
     assert "Wo ist die Leber?" in caplog.text
+
+
+def test_a_users_paraphraser_is_found_by_its_import_path(demo, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_writer.py").write_text(
+        "from seqa_datasets.paraphrase import Rewrite\n"
+        "class Writer:\n"
+        "    rounds, description = 1, 'Mine.'\n"
+        "    def rewrite(self, requests):\n"
+        "        return [[Rewrite('Any mass?', 'mine')] for _ in requests]\n"
+    )
+    corpus = augment(asking(demo, ["Is there a mass?"]), "my_writer:Writer", count=1)
+    assert corpus.rows["origin"].to_list() == ["original", "mine"] and "Mine." in corpus.about.notes
+    with pytest.raises(SeqaError, match="not a paraphraser"):
+        augment(demo, "statistics:mean")
