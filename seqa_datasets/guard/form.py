@@ -9,7 +9,8 @@ _ASKS_WHETHER = re.compile(
     r" (?:whether|yes or no|(?:me|us|say|state|indicate|determine|check|confirm|know|tell|see|report|assess) if)\b"
 )
 _EMBEDS_OPEN = re.compile(
-    rf"you (?:please )?(?:tell|say|explain|show|know|recognize|identify)(?: me| us)? (?:(?:in|on|at|to|by|from|with|of|for) )?{_WH}\b"
+    rf"you (?:please )?(?:tell|say|explain|show|know|recognize|identify)(?: me| us)? "
+    rf"(?:(?:in|on|at|to|by|from|with|of|for) )?{_WH}\b"
 )
 _NOT_ASKING = re.compile(
     r"\b(?:from|on|by|given|in) what (?:is|you|we|can)\b[^,]*,|^when [^,]*,"
