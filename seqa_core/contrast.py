@@ -4,12 +4,14 @@ import numpy as np
 
 OUTLIER_SHARE = 0.001
 """The most pixels, at each end of the range, that may be faults of the detector. One pixel always may."""
+FEWEST_PIXELS = 16
+"""Fewer have no bulk from which one could stand out."""
 
 
 def stretched(values: np.ndarray) -> np.ndarray:
     """Grey values, with the range that they use spread over 0 to 255. A few far-off ones do not count as used.
 
-    >>> stretched(np.array([1000, 1020, 1060, 1100, 65535])).tolist()
+    >>> stretched(np.array([1000, 1020, 1060, 1100] * 4 + [65535]))[-5:].tolist()
     [0, 51, 153, 255, 255]
     """
     values = np.nan_to_num(np.asarray(values, dtype=np.float64), posinf=0, neginf=0)
@@ -39,7 +41,7 @@ def _used_range(values: np.ndarray) -> tuple[float, float]:
     """The least and greatest value, leaving out any that lies further from the bulk than the bulk is wide."""
     values = values.ravel()
     spared = max(1, int(OUTLIER_SHARE * values.size))
-    if values.size > 2 * spared:
+    if values.size >= FEWEST_PIXELS:
         places = [spared, values.size - 1 - spared]
         low, high = np.partition(values, places)[places]
         if high > low:

@@ -12,14 +12,15 @@ ROUTE = re.compile(r"/(api/)?(?:(dataset|model|space)s/)?([^/]+/[^/]+)(?:/([\w-]
 
 
 class FakeHub:
-    """`repos` maps a kind and an id to `{"private": bool, "files": {name: bytes}}`."""
+    """`repos` maps a kind and an id to `{"private": bool, "files": {name: bytes}}`. `requests` has all that came."""
 
     def __init__(self, serve):
-        self.repos, hub = {}, self
+        self.repos, self.requests, hub = {}, [], self
 
         class Handler(BaseHTTPRequestHandler):
             def respond(self):
                 body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+                hub.requests.append(f"{self.path}\n{self.headers}".encode() + body)
                 status, reply, headers = hub.respond(urlsplit(self.path), body, self.headers["Authorization"] or "")
                 reply = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
                 self.send_response(status)

@@ -1,15 +1,18 @@
 """What a dataset gives away: answer priors, leaks between splits, and scores that need no image."""
 
+from itertools import combinations
 from typing import Any
 
 import polars as pl
 
-from seqa_core.rows import question_keys
+from seqa_core.rows import image_lists, image_paths, question_keys, rename_images
 from seqa_datasets.audit.baselines import blind_predictions
-from seqa_datasets.audit.leaks import leaks
+from seqa_datasets.audit.copies import find_copies
+from seqa_datasets.audit.leaks import leaks, rows_sharing
 from seqa_datasets.audit.priors import priors
 from seqa_datasets.card import anq_figures
 from seqa_datasets.corpus import Corpus
+from seqa_datasets.sharing import shareable
 from seqa_metrics.normalization import normalize_answers
 from seqa_metrics.summary import Scored, figures
 
@@ -17,31 +20,76 @@ __all__ = ["audit", "blind_predictions", "priors"]
 
 
 def audit(corpus: Corpus) -> dict[str, Any]:
-    """Compare each evaluation split with train, on the original questions: rewrites would only repeat them."""
-    rows = corpus.rows
+    """Compare every pair of splits, on the original questions: rewrites would only repeat them.
+
+    Args:
+        corpus: The dataset.
+
+    Returns:
+        The dataset's counts; `overlaps`, with an entry for each pair of splits; and `splits`, with each evaluation
+        split's leaks from train, its answer priors, and the scores of rules that never see the image.
+
+    Example:
+        `audit(seqa_datasets.read("demo"))["splits"]["test"]["leaks"]["same_image"]`
+    """
+    corpus = shareable(corpus)
+    parts = _comparable_splits(corpus)
+    has_patients = "patient" in corpus.rows.columns
     result: dict[str, Any] = {
         "dataset": corpus.about.name,
         "fingerprint": corpus.fingerprint,
-        "rows": dict(rows.group_by("split", maintain_order=True).len().rows()),
-        **anq_figures(rows),
+        "rows": dict(corpus.rows.group_by("split", maintain_order=True).len().rows()),
+        **anq_figures(corpus.rows),
         "groups_spanning_splits": len(corpus.groups_spanning_splits()),
+        "patients": corpus.rows["patient"].drop_nulls().n_unique() if has_patients else None,
+        "patients_spanning_splits": len(corpus.patients_spanning_splits()) if has_patients else None,
+        "overlaps": [],
         "splits": {},
     }
-    rows = rows.filter(variant=0)
-    rows = rows.with_columns(
-        content=pl.col("image").replace_strict(corpus.image_digests),
-        key=question_keys(rows["question"]),
-        truth=normalize_answers(rows["answer"]),
-    )
-    train = rows.filter(split="train")
-    for name in ("validation", "test"):
-        if train.height and (part := rows.filter(split=name)).height:
-            blind = blind_predictions(train, part)
-            result["splits"][name] = {
-                "rows": part.height,
-                "leaks": leaks(train, part),
-                "unseen_answers": part.join(train, on="truth", how="anti").height,
-                "priors": priors(train, part),
-                "baselines": {r: figures(Scored(part.with_columns(prediction=p)).estimates) for r, p in blind.items()},
-            }
+    for first, second in combinations(parts, 2):
+        # An evaluation split is looked for in train, and validation in test.
+        name, other = (second, first) if first == "train" else (first, second)
+        overlap = _overlap(parts[other], parts[name])
+        result["overlaps"].append({"split": name, "other": other, **overlap})
+        if other == "train":
+            result["splits"][name] = overlap | _against_train(parts["train"], parts[name])
     return result
+
+
+def _comparable_splits(corpus: Corpus) -> dict[str, pl.DataFrame]:
+    """`files` has the hashes of a row's images, and `pictures` the same with one name for an image and its copies."""
+    rows = rename_images(corpus.rows.filter(variant=0), corpus.image_digests)
+    splits = [name for name in corpus.splits if (rows["split"] == name).any()]
+    names = [image_paths(rows.filter(split=name)) for name in splits]
+    paths = {content: path for path, content in corpus.image_digests.items()}
+    copies = find_copies({content: paths[content] for content in image_paths(rows)}, names)
+    answers = pl.concat_list("answer")
+    if "other_answers" in rows.columns:
+        answers = pl.concat_list("answer", pl.col("other_answers").fill_null([]))
+    rows = rows.with_columns(files=image_lists(rows), truths=answers, key=question_keys(rows["question"]))
+    spellings = rows["truths"].explode().unique()
+    rows = rows.with_columns(
+        pictures=pl.col("files").list.eval(pl.element().replace(copies)),
+        truths=pl.col("truths").list.eval(pl.element().replace(spellings, normalize_answers(spellings))),
+    )
+    return {name: rows.filter(split=name) for name in splits}
+
+
+def _overlap(seen: pl.DataFrame, rows: pl.DataFrame) -> dict[str, Any]:
+    found = leaks(seen, rows)
+    same_patient = rows.join(seen, on="patient", how="semi").height if "patient" in rows.columns else None
+    return {
+        "rows": rows.height,
+        "leaks": found,
+        "copied_image": found["same_image"] - rows_sharing(seen, rows, "files").height,
+        "same_patient": same_patient,
+    }
+
+
+def _against_train(train: pl.DataFrame, rows: pl.DataFrame) -> dict[str, Any]:
+    blind = blind_predictions(train, rows)
+    return {
+        "unseen_answers": rows.height - rows_sharing(train, rows, "truths").height,
+        "priors": priors(train, rows),
+        "baselines": {rule: figures(Scored(rows.with_columns(prediction=blind[rule])).estimates) for rule in blind},
+    }

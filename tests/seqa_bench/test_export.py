@@ -12,6 +12,7 @@ from PIL import Image
 import seqa_datasets
 from seqa_bench.export import export
 from seqa_bench.scoring import score_files
+from seqa_core import SeqaError
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +61,31 @@ def test_separators_in_the_text_break_nothing_and_answer_lists_come_from_train(c
     ranked = json.loads(Path("json/answer_list.json").read_text())
     assert listed == sorted(set(ranked)) == sorted(set(corpus.split("train")["answer"]))
     assert len(ranked) == 128  # M2I2 and MUMC fail on fewer.
+
+
+@pytest.fixture
+def choices(corpus):
+    rows = corpus.rows.filter(variant=0, question_type="where")
+    options = pl.when(pl.col("split") == "test").then(["up", "left", "right"]).otherwise(["left", "right"])
+    return replace(corpus, rows=rows.with_columns(options=options, other_answers=["side"]))
+
+
+def test_options_reach_every_tool_and_other_answers_those_that_hold_them(choices, caplog):
+    for tool in ("llava-med", "m2i2", "biomedgpt"):
+        export(choices, tool, Path(tool))
+    asked = "Where is the organ?\nA. up\nB. left\nC. right"
+    assert json.loads(Path("llava-med/test.jsonl").read_text().splitlines()[0])["text"] == asked
+    assert json.loads(Path("llava-med/train.json").read_text())[0]["conversations"][1]["value"] in (
+        "A. left",
+        "B. right",
+    )
+    assert json.loads(Path("m2i2/test.json").read_text())[0]["question"] == asked
+    assert set(json.loads(Path("m2i2/answer_list.json").read_text())) == {"up", "left", "right"}
+    fields = Path("biomedgpt/test.tsv").read_text().split("\t")
+    assert fields[2] == asked.replace("\n", " ") and fields[3].endswith("&&1|!+side")
+    assert caplog.text.count("holds one answer") == 2 and "has no options" in caplog.text
+
+
+def test_several_images_are_refused(corpus):
+    with pytest.raises(SeqaError, match="holds one image for each question"):
+        export(replace(corpus, rows=corpus.rows.with_columns(more_images=pl.concat_list("image"))), "mumc", Path("o"))

@@ -71,16 +71,26 @@ def test_any_hub_dataset_can_be_read(hub, python, demo):
             "img": [{"bytes": Path(path).read_bytes(), "path": None} for path in rows["image"]],
             "query": rows["question"],
             "label": [0, 1] * 4,
+            "site": ["Ward 7"] * 8,
         },
         datasets.Features(
-            img=datasets.Image(), query=datasets.Value("string"), label=datasets.ClassLabel(names=["no", "yes"])
+            img=datasets.Image(),
+            site=datasets.Value("string"),
+            query=datasets.Value("string"),
+            label=datasets.ClassLabel(names=["no", "yes"]),
         ),
     )
     table.to_parquet("test.parquet")
-    hub.repos["dataset", "other/data"] = {
-        "private": False,
-        "files": {"data/test.parquet": Path("test.parquet").read_bytes()},
-    }
-    script = "import seqa_datasets; rows = seqa_datasets.read('other/data').split('test')\n"
-    script += "print(rows['answer'][1], rows['image'].n_unique())"
-    assert python("-c", NO_VIEWER + script, **hub.environment).stdout.split() == ["yes", "2"]
+    for name, private in (("other/data", False), ("me/data", True)):
+        hub.repos["dataset", name] = {
+            "private": private,
+            "files": {"data/test.parquet": Path("test.parquet").read_bytes()},
+        }
+    script = """
+import seqa_datasets
+for name in ("other/data", "me/data"):
+    rows = seqa_datasets.read(name).split("test")
+    print(rows["answer"][1], rows["image"].n_unique(), "site" in rows.columns)
+"""
+    # Only a dataset that is public already keeps its other columns.
+    assert python("-c", NO_VIEWER + script, **hub.environment).stdout.splitlines() == ["yes 2 True", "yes 2 False"]

@@ -8,6 +8,7 @@ from PIL import Image
 
 import seqa_datasets
 from seqa_core import SeqaError
+from tests.hospital import MARKER, format_1_folder, picture, save_marked
 
 
 def test_plain_datasets_and_our_builder_give_the_same_rows(slake_files):
@@ -62,3 +63,32 @@ def test_slake_ld_is_barely_larger_than_its_images(real_data):
         return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
     assert size(seqa_datasets.build("slake-ld", real_data / "slake")) < 1.2 * size(real_data / "slake" / "imgs")
+
+
+def test_an_edited_card_survives_rebuilds_that_are_still_seen(slake_files):
+    card = seqa_datasets.build("slake", slake_files) / "README.md"
+    card.write_text(card.read_text().replace('license: "cc-by-4.0"', "license: mit") + "\nMy own words.\n")
+    for answer in ("Left", "Right"):
+        test = slake_files / "test.json"
+        test.write_text(test.read_text().replace("None", answer).replace("Left", answer))
+        seqa_datasets.build("slake", slake_files)
+        assert load_dataset("seqa/slake")["test"][1]["answer"] == answer
+        assert "My own words." in card.read_text() and "license: mit" in card.read_text()
+    assert "cc-by-4.0" in card.with_name("README.new.md").read_text()
+    card.unlink()
+    seqa_datasets.build("slake", slake_files)
+    assert "My own words." not in card.read_text() and not card.with_name("README.new.md").exists()
+
+
+def test_a_card_of_format_1_is_put_aside_for_good(slake_files):
+    folder = format_1_folder(Path("old"))
+    for _ in range(2):
+        seqa_datasets.build("slake", slake_files, folder)
+    assert (folder / "README.old.md").read_text() == f"# {MARKER}"
+
+
+def test_a_published_datasets_images_lose_their_metadata_too(slake_files):
+    save_marked(picture(0), slake_files / "imgs/xmlab0/source.jpg")
+    folder = seqa_datasets.build("slake", slake_files)
+    assert not any(MARKER.encode() in path.read_bytes() for path in (folder / "images").iterdir())
+    assert seqa_datasets.read(folder).fingerprint in (folder / "seqa.json").read_text()
