@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -31,10 +32,11 @@ def reveals(content):
     if content.startswith(b"\x1f\x8b"):
         return reveals(gzip.decompress(content))
     if content.startswith((b"\x89PNG", b"\xff\xd8")):
-        image = Image.open(io.BytesIO(content))
-        image.load()
-        return MARKER in repr([image.info, dict(image.getexif())])
-    encoded = (text.rstrip(b"=") for text in re.findall(rb"(?:iVBOR|[/_]9j[/_])[\w+/-]{100,}=*", content))
+        with suppress(OSError):  # Before an upload, the Hub's client sends the first bytes of each file.
+            image = Image.open(io.BytesIO(content))
+            image.load()
+            return MARKER in repr([image.info, dict(image.getexif())])
+    encoded = (text.rstrip(b"=") for text in re.findall(rb"(?<![\w+/-])(?:iVBOR|[/_]9j[/_])[\w+/-]{100,}=*", content))
     return any(reveals(base64.urlsafe_b64decode(text + b"==")) for text in encoded)
 
 
