@@ -34,7 +34,8 @@ def units(rows: pl.DataFrame, images: pl.Series) -> pl.Series:
 
     `images` has a list of names for each row. Rows that share one, a `patient` or a `group_id` are one unit.
     """
-    links = list(images.unique().to_list())
+    links = [[name] for name in images.list.first().unique()]
+    links += images.filter(images.list.len() > 1).unique().to_list()
     rows = rows.with_columns(_first_image=images.list.first())
     for name in ("patient", "group_id"):
         if name in rows.columns:

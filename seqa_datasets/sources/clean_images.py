@@ -1,9 +1,11 @@
 """Copies a user's images into the cache, without their names and metadata."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
@@ -12,7 +14,7 @@ from seqa_core.errors import SeqaError
 from seqa_core.image_metadata import without_metadata
 from seqa_core.images import check_image, count_frames, dicom_header
 from seqa_core.notes import log, progress
-from seqa_core.rows import image_lists
+from seqa_core.rows import image_lists, image_paths
 from seqa_core.writes import replacing_file
 from seqa_datasets.sources.embedded import ImageStore
 from seqa_datasets.sources.patients import patient_key
@@ -20,6 +22,8 @@ from seqa_datasets.sources.patients import patient_key
 CLEANING_VERSION = 1
 """Raise this when `without_metadata` would give other bytes, so that the copies are made again."""
 THREADS = 4
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -33,44 +37,45 @@ class _SourceFile:
 def with_clean_images(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows, with `image` and `more_images` pointing at clean copies. Each copy is named by its content.
 
-    A `frame` column picks the frame of each of its row's multi-frame files, and is used up. Two columns are added:
+    A `frame` column picks the frame of each of its row's multi-frame files. Two columns are added:
     `_file_contents` has the hashes of the row's source files, and `_file_patient` is whom the first one shows.
     """
-    paths = rows.select(image_lists(rows)).to_series()
-    distinct = paths.explode().unique(maintain_order=True).to_list()
-    with ThreadPoolExecutor(THREADS) as pool:
-        described = progress(pool.map(_describe, distinct), "Reading images", len(distinct))
-        files = dict(zip(distinct, described, strict=True))
+    paths = image_paths(rows)
+    files = dict(zip(paths, _in_threads(_describe, paths, "Reading images"), strict=True))
     if marked := sum(file.has_burned_in_text for file in files.values()):
         log.warning(f"{marked} DICOM files say that they have identifying text in their pixels. It is not removed.")
-
-    frames = [None] * rows.height
-    if "frame" in rows.columns and any(file.frames > 1 for file in files.values()):
-        frames, rows = rows["frame"].cast(pl.String).to_list(), rows.drop("frame")
-    wanted = [
-        [(path, _frame_number(path, frame) if files[path].frames > 1 else None) for path in row]
-        for row, frame in zip(paths.to_list(), frames, strict=True)
+    uses_frames = "frame" in rows.columns and any(file.frames > 1 for file in files.values())
+    frame = pl.col("frame").cast(pl.String).fill_null("") if uses_frames else pl.lit("")
+    # Many rows show the same, so each distinct view is worked out once.
+    rows = rows.with_columns(_paths=image_lists(rows), _frame=frame)
+    rows = rows.with_columns(_view=pl.concat_str("_frame", pl.col("_paths").list.join("\0"), separator="\0"))
+    views = rows.unique("_view", maintain_order=True).select("_view", "_paths", "_frame")
+    shown = [
+        [(path, _frame_number(path, text) if files[path].frames > 1 else None) for path in view_paths]
+        for _, view_paths, text in views.iter_rows()
     ]
-    pictures = list(dict.fromkeys(picture for row in wanted for picture in row))
-    store = ImageStore()
+    pictures = list(dict.fromkeys(picture for view in shown for picture in view))
+    store, memos = ImageStore(), cache_folder("cleaned")
 
     def copy(picture: tuple[str, int | None]) -> str:
         path, frame = picture
-        return _clean_copy(Path(path), frame, files[path].content, store)
+        return _clean_copy(Path(path), frame, memos / digest(CLEANING_VERSION, files[path].content, frame), store)
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        made = progress(pool.map(copy, pictures), "Removing metadata", len(pictures))
-        copies = dict(zip(pictures, made, strict=True))
-
-    clean = pl.Series([[copies[picture] for picture in row] for row in wanted], dtype=pl.List(pl.String))
-    contents = {path: file.content for path, file in files.items()}
-    patients = {path: file.patient for path, file in files.items()}
-    return rows.with_columns(
-        image=clean.list.first(),
-        more_images=clean.list.slice(1),
-        _file_contents=paths.list.eval(pl.element().replace_strict(contents)),
-        _file_patient=pl.col("image").replace_strict(patients, return_dtype=pl.String),
+    copies = dict(zip(pictures, _in_threads(copy, pictures, "Removing metadata"), strict=True))
+    views = views.select(
+        "_view",
+        _copies=pl.Series([[copies[picture] for picture in view] for view in shown]),
+        _file_contents=pl.Series([[files[path].content for path, _ in view] for view in shown]),
+        _file_patient=pl.Series([files[view[0][0]].patient for view in shown], dtype=pl.String),
     )
+    rows = rows.join(views, on="_view", maintain_order="left")
+    rows = rows.with_columns(image=pl.col("_copies").list.first(), more_images=pl.col("_copies").list.slice(1))
+    return rows.drop("_view", "_paths", "_frame", "_copies")
+
+
+def _in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(progress(pool.map(work, items), label, len(items)))
 
 
 def _describe(name: str) -> _SourceFile:
@@ -86,8 +91,8 @@ def _describe(name: str) -> _SourceFile:
     return _SourceFile(content, frames, patient, bool(header and header.has_burned_in_text))
 
 
-def _frame_number(path: str, text: str | None) -> int | None:
-    number = (text or "").strip().removesuffix(".0")
+def _frame_number(path: str, text: str) -> int | None:
+    number = text.strip().removesuffix(".0")
     if not number:
         return None
     if not number.isdecimal():
@@ -95,9 +100,8 @@ def _frame_number(path: str, text: str | None) -> int | None:
     return int(number)
 
 
-def _clean_copy(path: Path, frame: int | None, content: str, store: ImageStore) -> str:
-    """Decoding is slow, so a small file remembers which copy was made of each source."""
-    memo = cache_folder("cleaned") / digest(CLEANING_VERSION, content, frame)
+def _clean_copy(path: Path, frame: int | None, memo: Path, store: ImageStore) -> str:
+    """Decoding is slow, so the file `memo` remembers which copy was made of each source."""
     with suppress(OSError, ValueError):
         copy = store.folder / memo.read_text()
         if file_digest(copy) == copy.name:

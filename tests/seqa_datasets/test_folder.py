@@ -92,3 +92,11 @@ def test_a_published_datasets_images_lose_their_metadata_too(slake_files):
     folder = seqa_datasets.build("slake", slake_files)
     assert not any(MARKER.encode() in path.read_bytes() for path in (folder / "images").iterdir())
     assert seqa_datasets.read(folder).fingerprint in (folder / "seqa.json").read_text()
+
+
+@pytest.mark.parametrize("names", [["a.png"], ["a.png", "b.jpg"]])
+def test_a_folder_with_one_image_of_each_kind_loads(names):
+    for seed, name in enumerate(names):
+        picture(seed).save(name)
+    pl.DataFrame({"image": names, "question": "Is it?", "answer": "yes", "split": "test"}).write_csv("t.csv")
+    assert len(load_dataset(str(seqa_datasets.build("t.csv")))["test"]["image"]) == len(names)
