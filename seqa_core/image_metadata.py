@@ -55,7 +55,7 @@ def without_metadata(path: Path, frame: int | None = None) -> bytes:
 
 
 def _orientation(image: Image.Image) -> int:
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
     return int(orientation) if orientation in _TURNED else _UPRIGHT
 
 

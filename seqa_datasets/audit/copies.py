@@ -65,7 +65,7 @@ def find_copies(paths: Mapping[str, str], splits: Sequence[Sequence[str]]) -> di
         made = progress(pool.map(_sketch, paths.values()), "Comparing images", len(paths))
         sketches = dict(zip(paths, made, strict=True))
     splits = [[name for name in names if sketches[name].detail.std() >= FLAT_CONTRAST] for names in splits]
-    likely = set()
+    likely: set[tuple[str, str]] = set()
     for one, other in combinations([names for names in splits if names], 2):
         thumbnails = [np.stack([_thumbnail(sketches[name]) for name in names]) for names in (other, one)]
         likely.update((other[row], one[column]) for row, column in _likely_pairs(*thumbnails))
