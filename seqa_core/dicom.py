@@ -41,8 +41,8 @@ def read_header(path: Path) -> Header:
         return Header(
             pixels=file.Rows * file.Columns,
             frames=int(file.get("NumberOfFrames") or 1),
-            patient_id=str(file.get("PatientID") or ""),
-            study_id=str(file.get("StudyInstanceUID") or ""),
+            patient_id=_raw_text(file, "PatientID"),
+            study_id=_raw_text(file, "StudyInstanceUID"),
             has_burned_in_text=file.get("BurnedInAnnotation") == "YES",
         )
 
@@ -87,6 +87,14 @@ def _opened(path: Path) -> Iterator[Any]:
         if "missing dependencies" in str(error):
             import_extra("pylibjpeg", "dicom")
         raise SeqaError(f"Image {path} is DICOM, but cannot be read ({first_line(error).rstrip(':.')}).") from None
+
+
+def _raw_text(file: Any, name: str) -> str:
+    """An id as it is stored. If pydicom parsed it, and found it malformed, its warning would print it."""
+    element = file.get_item(name)
+    if element is None or not element.value:
+        return ""
+    return element.value.decode("latin-1").strip("\0 ")
 
 
 def _grey(stored: np.ndarray, file: Any, frame: int) -> np.ndarray:

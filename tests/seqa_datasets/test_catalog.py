@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 import seqa_datasets
 from seqa_bench.cli import app
 from seqa_core import SeqaError
-from tests.hospital import picture
+from tests.hospital import MARKER, format_1_folder, picture
 
 
 def own_folder(name):
@@ -73,3 +73,8 @@ def test_a_function_can_be_a_dataset(monkeypatch, tmp_path):
     assert seqa_datasets.read("my_datasets:mine").rows["question"][0] == "Is it mine?"
     with pytest.raises(SeqaError, match="must give a seqa_datasets"):
         seqa_datasets.read("my_datasets:wrong")
+
+
+def test_a_format_1_folder_is_not_replaced_unasked():
+    with pytest.raises(SeqaError, match="Give --out"):
+        seqa_datasets.build(format_1_folder(Path("seqa", MARKER)))

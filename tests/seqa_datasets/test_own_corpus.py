@@ -118,3 +118,18 @@ def test_a_format_1_folder_opens_whole_and_is_cleaned_with_its_rewrites_in_place
     assert MARKER not in clean.rows.write_csv() + repr(clean.about)
     assert clean.namings(clean.rows)[0][1]["id"].equals(reworded.rows["id"])
     assert "notes" in seqa_datasets.read("old", keep=["notes"]).rows.columns
+
+
+@pytest.mark.parametrize("nobody", [None, "", "N/A"])
+def test_a_patient_column_that_names_nobody_is_as_good_as_none(nobody):
+    rows = table().with_columns(patient=pl.lit(nobody, pl.String))
+    assert own_corpus("t", rows).fingerprint == own_corpus("t", table()).fingerprint
+
+
+def test_a_malformed_dicom_id_is_not_printed(recwarn, caplog):
+    file = dicom(np.asarray(picture(0)), "RGB", StudyInstanceUID=MARKER, SOPInstanceUID=MARKER, PatientID=MARKER * 9)
+    save_dicom(file, "a.dcm")
+    recwarn.clear()
+    caplog.clear()
+    assert own_corpus("t", table(1, image=["a.dcm"])).rows["patient"][0]
+    assert MARKER not in caplog.text + repr([warning.message for warning in recwarn])
