@@ -17,7 +17,7 @@ from seqa_datasets.paraphrase import Request, Rewrite
 
 MAX_COUNT = 100
 _BOTH_SIDES = "both"
-_TABLE = {"_key": pl.String, "_side": pl.String, "_rank": pl.Int32, "_text": pl.String, "_origin": pl.String}
+_TABLE = {"_key": pl.String, "_side": pl.String, "_text": pl.String, "_origin": pl.String}
 _ROWS_AT_ONCE = 50_000
 """Rewrites move from Python's objects into a table after so many, since there may be millions."""
 
@@ -51,7 +51,7 @@ class Allocation:
         side = pl.when(pl.col("_side").n_unique() > 1).then(pl.lit(_BOTH_SIDES)).otherwise(pl.col("_side").first())
         self._side_of_wording = {_hash(key): used for key, used in rows.group_by("_key").agg(side).iter_rows()}
         self._tables: list[pl.DataFrame] = []
-        self._rows: list[tuple[str, str, int, str, str]] = []
+        self._rows: list[tuple[str, str, str, str]] = []
 
     def requests(self, round: int = 0) -> list[Request]:
         """One request for each question that is still short of rewrites."""
@@ -75,7 +75,7 @@ class Allocation:
             used.add(hashed)
             self._side_of_wording[hashed] = side
             question.counts[side] += 1
-            self._rows.append((key, side, question.counts[side], rewrite.text, rewrite.origin))
+            self._rows.append((key, side, rewrite.text, rewrite.origin))
             self.total += 1
             missing -= 1
             if not missing:
@@ -91,7 +91,7 @@ class Allocation:
             question.offered += [offer.text for offer in offers]
 
     def table(self) -> pl.DataFrame:
-        """Each rewrite's `_text` and `_origin`, by its question's `_key`, its `_side`, and its `_rank` from 1."""
+        """Each rewrite's `_text` and `_origin`, with its question's `_key` and its `_side`, best first."""
         self._store_rows()
         return pl.concat(self._tables)
 
