@@ -1,137 +1,131 @@
-"""Finds a short answer in a generative model's sentence, by whole words and with regard to negation."""
+"""The `lenient` scorer: whether what a reply commits to is the reference, in whatever words."""
 
-import re
-from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain, islice
 
-from seqa_core.rows import question_key
-from seqa_metrics.normalization import normalize_answer
+from seqa_metrics.reading import Reading
+from seqa_metrics.reading.clauses import clauses, sentences
+from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
+from seqa_metrics.reading.options import split_options
+from seqa_metrics.reading.questions import IMAGING, Question, read_question
+from seqa_metrics.reading.statements import Statement, answering_statement, key_terms, observations, says_none, setting, statement
 
-_CLAUSE_END = re.compile(r"[,;:!?()\n]|\.(?!\d)|\s-\s|\b(?:but|however|although|while|whereas|because)\b")
-_DENIES_WHAT_FOLLOWS = frozenset(
-    ("no", "not", "non", "without", "never", "neither", "nor", "cannot", "than", "instead", "absence", "unlike")
-)
-_DENIES_ITS_SUBJECT = re.compile(
-    r"\b(?:not|cannot) (?:be )?(?:seen|present|visible|shown|identified|evident|noted|observed|detected|found|affected|"
-    r"involved|used)\b|\b(?:is|are|was|were) (?:absent|unlikely|excluded|ruled out)\b"
-)
-_HEDGE = re.compile(
-    r"\b(?:whether|if|unclear|uncertain|unsure|unable|impossible|may|might|possibl[ey]|"
-    r"(?:cannot|not) (?:be )?(?:determin\w+|tell|say|know|sure|exclude\w*|rule\w*))\b"
-)
-_BARE_NO = re.compile(r"(?:^|\b(?:is|or|and|yes|say) )no(?:$| (?:or|and|yes|it|there|this|they|i|no)\b)")
-_FILLER_WORDS = """is are was were do does did can could has have be there this that these it any of in on at to you we
-see seen image picture scan patient s show shows shown present visible evidence sign signs contain contains look looks
-appear appears"""
-_FILLER = frozenset(_FILLER_WORDS.split())
-RIVALS = (
-    {"left", "right", "bilateral", "both"},
-    {"upper", "lower", "middle"},
-    {"superior", "inferior"},
-    {"anterior", "posterior"},
-    {"medial", "lateral"},
-    {"normal", "abnormal"},
-    {"benign", "malignant"},
-    {"acute", "chronic"},
-    {"ct", "mri", "xray", "ultrasound"},
-    {"t1", "t2"},
-    {"axial", "coronal", "sagittal"},
-    {"pa", "ap"},
-    {"male", "female"},
-    {"black", "white", "gray"},
-    {"hyperdense", "hypodense", "isodense"},
-    {"hyperintense", "hypointense", "isointense"},
-)
-"""Answers that exclude each other."""
+MAX_EXTRA_ITEMS = 1
+"""A reply that lists more things than this beside the reference is a list of guesses."""
+MAX_SENTENCES = 3
+"""How far into a reply the answer is looked for, unless the reply ends in a conclusion."""
+_MEASURES = ("number", "size", "ordinal")
 
 
-class Clause(NamedTuple):
-    text: str
-    asserted: list[str]
-    denied: list[str]
+def states_answer(text: str, reading: Reading, reference: str, question: str = "") -> bool:
+    """Whether a reply commits to an open answer: it asserts all of it, and offers nothing against it.
 
-
-def states_answer(reply: str, reference: str, question: str = "") -> bool:
-    """Whether the reply asserts the reference, and no rival to it.
-
-    >>> states_answer("This is an MRI, not a CT.", "MRI"), states_answer("This is an MRI, not a CT.", "CT")
+    >>> from seqa_metrics.reading import read
+    >>> text = "This is an MR image, not a CT."
+    >>> states_answer(text, read(text), "MRI"), states_answer(text, read(text), "CT")
     (True, False)
     """
-    wanted, clauses = words(reference), _clauses(reply)
-    if wanted in (["yes"], ["no"]):
-        return _stances(clauses, question) == set(wanted)
-    parts = _clauses(reference)
-    found = all(any(_holds(clause, part) for clause in clauses) for part in parts)
-    return bool(parts) and found and not _has_rival(clauses, wanted, question)
+    asked = read_question(split_options(question)[0])
+    said = reading.statement or answering_statement(text, asked)
+    wanted, required = _reference(reference, asked)
+    if says_none(wanted, asked) or wanted.asserted == {"0"}:
+        return says_none(said, asked) or reading.vote in ("0", "no") or _says_normal(said, asked)
+    if "number" in asked.kinds and all(each.kind == "number" for each in required):
+        return bool(required) and set(key_terms(said, asked)) == required
+    # A reply may take a few sentences to get there, so long as it gives no other answer on the way.
+    for candidate in chain([said], islice(observations(sentences(text), asked), MAX_SENTENCES)):
+        if _covers(candidate, wanted, required, asked):
+            return not _has_rival(candidate, wanted, required, asked) and not _is_guessing(
+                candidate, wanted, required, asked
+            )
+        if _answers_otherwise(candidate, wanted, required, asked):
+            return False
+    return False
 
 
-def words(text: str) -> list[str]:
-    return list(_words(text))
+def _answers_otherwise(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
+    """Whether a sentence without the reference gives something else of its kind, or is the reply's conclusion."""
+    kinds = {each.kind for each in required} | asked.kinds
+    others = set(key_terms(said, asked)) - with_broader(wanted.asserted) - setting(said)
+    return (
+        said.is_conclusion
+        or says_none(said, asked)
+        or any(each.kind in kinds for each in others)
+        or _has_rival(said, wanted, required, asked)
+    )
 
 
 @lru_cache(maxsize=65536)
-def _words(text: str) -> tuple[str, ...]:
-    text = re.sub(r"(?i)\bcan['\u2019]t\b", "cannot", text)
-    text = re.sub(r"(?i)\bx[- ]ray", "xray", re.sub(r"n['\u2019]t\b", " not", text))
-    return tuple(question_key(normalize_answer(text)).split())
+def _reference(reference: str, asked: Question) -> tuple[Statement, set[Term]]:
+    """What the reference says, and the terms of it that a reply must have."""
+    wanted = statement(reference, asked)
+    if not wanted.asserted and not wanted.has_denial:  # A reference is an answer, even if it is worded as an aside.
+        wanted.asserted = {each for clause in clauses(reference) for phrase in clause for each in phrase.asserted}
+    required = wanted.asserted
+    specific = {each for each in required if each.kind != "generic" and each != term("pulmonary_lobe")}
+    required = specific or required
+    required = required - asked.topic or required
+    if asked.kinds & IMAGING or "number" in asked.kinds:  # Asked for the modality, "X-ray" answers "chest X-ray".
+        required = {each for each in required if each.kind in asked.kinds} or required
+    return wanted, required
 
 
-def _clauses(text: str) -> list[Clause]:
-    clauses = []
-    for part in _CLAUSE_END.split(text.lower()):
-        tokens = words(part)
-        joined = " ".join(tokens)
-        cue = next((i for i, token in enumerate(tokens) if token in _DENIES_WHAT_FOLLOWS), len(tokens))
-        if _DENIES_ITS_SUBJECT.search(joined) or re.search(r"\b(?:negative for|free of|no longer)\b", joined):
-            cue = 0
-        if tokens:
-            clauses.append(Clause(joined, tokens[:cue], tokens[cue:]))
-    return clauses
+def _says_normal(said: Statement, asked: Question) -> bool:
+    return "finding" in asked.kinds and term("normal") in said.asserted and not _has_kind(said.asserted, "finding")
 
 
-def _holds(clause: Clause, part: Clause) -> bool:
-    """A reference that has a negation of its own, such as "not seen", is looked for in the whole clause."""
-    return f" {part.text} " in f" {clause.text if part.denied else ' '.join(clause.asserted)} "
+def _has_kind(terms: set[Term], kind: str) -> bool:
+    return any(each.kind == kind for each in terms)
 
 
-def _stances(clauses: Sequence[Clause], question: str) -> set[str]:
-    """Yes or no, said outright or by repeating all that the question asks about."""
-    stances = set()
-    asked = set(words(question))
-    topic = set() if asked & _DENIES_WHAT_FOLLOWS else asked - _FILLER
-    for clause in clauses:
-        tokens = clause.text.split()
-        if "yes" in tokens:
-            stances.add("yes")
-        if _BARE_NO.search(clause.text):
-            stances.add("no")
-        elif topic and topic <= set(tokens) and not _HEDGE.search(clause.text) and not _has_opposite(tokens, topic):
-            stances.add(
-                "yes"
-                if topic <= set(clause.asserted) and not clause.denied
-                else "no"
-                if topic & set(clause.denied)
-                else ""
-            )
-    # An echo of the question is no answer.
-    return set() if [clause.text for clause in clauses] == [" ".join(words(question))] else stances - {""}
+def _covers(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
+    stated = with_broader(said.asserted | said.glossed)
+    if {term("left"), term("right")} <= stated:
+        stated.add(term("bilateral"))
+    if term("abnormal") in said.denied and says_none(said, asked):
+        stated.add(term("normal"))
+    if wanted.guessed:  # A reference of "A or B" accepts either.
+        return any(set(item) <= stated for item in wanted.items)
+    landmarks = {each for each in wanted.mentioned if each.kind != "generic"} - asked.topic
+    return (
+        bool(required or wanted.denied)
+        and required <= stated
+        and wanted.denied <= said.denied
+        and landmarks <= stated | with_broader(said.mentioned)
+    )
 
 
-def _has_opposite(tokens: Sequence[str], topic: set[str]) -> bool:
-    return any(group & topic and group.intersection(tokens) - topic for group in RIVALS)
+def _has_rival(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
+    """Whether the reply also asserts something that cannot be true together with the reference."""
+    if wanted.asserted & said.denied - said.asserted:
+        return True
+    accepted = with_broader(wanted.asserted | wanted.glossed | wanted.mentioned)
+    others = said.asserted - accepted - asked.topic
+    if term("bilateral") in required and {term("left"), term("right")} <= others:
+        others -= {term("left"), term("right")}
+    if any(rivals(each) & others for each in wanted.asserted):
+        return True
+    if any(choice <= others for choice in asked.alternatives):
+        return True
+    # A measurement excludes any other. So does a thing of the same kind, if just one is asked for or the reference
+    # only echoes the question.
+    is_exclusive = asked.wants_one or required <= asked.topic
+    kinds = {each.kind for each in required if each.kind in _MEASURES or (is_exclusive and each.kind == "organ")}
+    return any(each.kind in kinds and not _are_related(each, required) for each in others)
 
 
-def _has_rival(clauses: Sequence[Clause], wanted: list[str], question: str) -> bool:
-    asked = words(question)
-    options = {asked[j] for i, word in enumerate(asked) if word == "or" for j in (i - 1, i + 1) if 0 <= j < len(asked)}
-    rivals = {word for group in (*RIVALS, options) if group.intersection(wanted) for word in group}
-    if "or" not in asked:  # "Right of the left kidney" only repeats a landmark.
-        rivals -= {word for word, after in pairwise(asked) if any(f"{word} {after}" in c.text for c in clauses)}
-    said = [word for clause in clauses for word in clause.asserted]
-    if len(wanted) == 1 and wanted[0].isdigit():
-        rivals |= {word for word in said if word.isdigit() and word not in asked}
-    text = " ".join(said)
-    offered = "or" not in wanted and (f"{wanted[-1]} or " in text or f" or {wanted[0]}" in text)
-    return offered or bool(rivals.difference(wanted).intersection(said))
+def _are_related(one: Term, others: set[Term]) -> bool:
+    return not others.isdisjoint(with_broader([one]))
+
+
+def _is_guessing(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
+    """Whether the reference is only one side of an "or", or one entry in a list of others."""
+    if len(said.items) < 2:
+        return False
+    accepted = with_broader(wanted.asserted) | asked.topic
+    kinds = {each.kind for each in required}
+    extra = [item for item in said.items if required.isdisjoint(with_broader(item)) and not accepted.issuperset(item)]
+    if not wanted.guessed and required & said.guessed and any(said.guessed.issuperset(item) for item in extra):
+        return True
+    competing = [item for item in extra if any(each.kind in kinds for each in item)]
+    return len(competing) > MAX_EXTRA_ITEMS + len(wanted.items) - 1

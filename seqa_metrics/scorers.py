@@ -1,18 +1,20 @@
 """Answer scorers. Each reply is read once, and its reading gives both its credit and its vote in a group."""
 
-from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import polars as pl
 
 from seqa_core.errors import SeqaError, unknown
 from seqa_metrics.inputs import Values, columns
-from seqa_metrics.lenient import states_answer, words
+from seqa_metrics.lenient import states_answer
 from seqa_metrics.normalization import normalize_answer, normalize_answers
-from seqa_metrics.reading import read
+from seqa_metrics.reading import Reading, read
+from seqa_metrics.reading.choices import option_with_text
+from seqa_metrics.recall import token_recall
 from seqa_metrics.reading.markup import MAY_HAVE_MARKUP, unwrap
-from seqa_metrics.reading.options import MAY_LIST_OPTIONS
+from seqa_metrics.reading.options import MAY_LIST_OPTIONS, lone_letter, named_letters, split_options
 
 if TYPE_CHECKING:
     from seqa_core.llm import Endpoint
@@ -26,6 +28,7 @@ SENTENCE_SHARE = 0.05
 """`auto` reads leniently once this share of the replies are sentences."""
 _SENTENCE = r"(\S+\s+){3}\S|\w\W* .*[.!]$|(?i)^(yes|no)[,.;:] |\b(is|are)\b"
 _CASE = ("text", "references", "questions", "options", "other_answers", "answer_types")
+_normalized = lru_cache(maxsize=65536)(normalize_answer)
 
 
 class Grade(NamedTuple):
@@ -120,26 +123,57 @@ def _read_cases(cases: pl.DataFrame, scorer: str) -> pl.DataFrame:
 def _grade_case(
     scorer: str, text: str, reference: str, question: str, options: list[str], other_answers: list[str], kind: str
 ) -> Grade:
-    reading = read(text, question, tuple(options))
-    vote = normalize_answer(reading.answer)
-    accepted = [answer for answer in (reference, *other_answers) if answer]
-    right_options = [read(answer, question, tuple(options)) for answer in accepted]
-    if right_options and right_options[0].is_option:
-        truth = normalize_answer(right_options[0].answer)
-        return Grade(float(reading in right_options), vote if vote in YES_OR_NO else reading.answer, vote, truth)
-    truth = normalize_answer(reference)
-    credit = max((_credit(scorer, text, answer, question, kind) for answer in accepted), default=0.0)
-    if credit == 1 and truth not in YES_OR_NO:
-        vote = truth
-    return Grade(credit, reading.answer, vote, truth)
+    reading = read(text, question, options)
+    accepted = [reference, *other_answers]
+    choices = tuple(options) or split_options(question)[1]
+    right_options = [_right_option(answer, choices) for answer in accepted] if choices else [None]
+    if right_options[0] is not None:
+        credit = float(reading.form == "option" and reading.vote in right_options)
+        return Grade(credit, reading.answer, reading.vote, right_options[0])
+    truth = _normalized(reference)
+    if choices and reference:  # What looked like options does not hold the reference, so it was no list of options.
+        reading = read(text, split_options(question)[0])
+    credit = max(_credit(scorer, text, reading, answer, question, kind) for answer in accepted)
+    # Two right answers to an open question agree, however they are worded.
+    is_right_phrase = credit == 1 and truth not in YES_OR_NO
+    if is_right_phrase and reading.form in ("nothing", "yes/no"):
+        return Grade(credit, truth, truth, truth)
+    return Grade(credit, reading.answer, truth if is_right_phrase else reading.vote, truth)
 
 
-def _credit(scorer: str, text: str, reference: str, question: str, kind: str) -> float:
-    if text and normalize_answer(text) == normalize_answer(reference):
+@lru_cache(maxsize=65536)
+def _right_option(reference: str, options: tuple[str, ...]) -> str | None:
+    """The normalised text of the option that a reference gives, by that text or by its letter."""
+    place = option_with_text(reference, options)
+    if place is None:
+        letters = named_letters(reference, len(options))
+        place = letters.pop() if len(letters) == 1 else None
+    return None if place is None else normalize_answer(options[place])
+
+
+def _credit(scorer: str, text: str, reading: Reading, reference: str, question: str, kind: str) -> float:
+    truth = _normalized(reference)
+    if not text or not truth:
+        return 0.0
+    if _could_be_equal(text, reference) and _normalized(text) == truth:
         return 1.0
+    if letter := _reference_letter(reference):
+        return float(reading.form == "letter" and reading.answer == letter)
     if scorer == "exact":
         return 0.0
-    wanted = words(reference)
-    if scorer == "recall" and kind != "closed" and wanted not in (["yes"], ["no"]):
-        return (Counter(wanted) & Counter(words(text))).total() / (len(wanted) or 1)
-    return float(states_answer(text, reference, question))
+    if truth in YES_OR_NO:
+        return float(reading.vote == truth)
+    if scorer == "recall" and kind != "closed":
+        return token_recall(text, reference)
+    return float(states_answer(text, reading, reference, question))
+
+
+@lru_cache(maxsize=65536)
+def _reference_letter(reference: str) -> str | None:
+    """The letter, if the reference is nothing else."""
+    return lone_letter(reference) if len(_normalized(reference)) == 1 else None
+
+
+def _could_be_equal(text: str, reference: str) -> bool:
+    """Normalising drops articles and little else, so a reply with far more words is not worth normalising."""
+    return len(text.split()) <= 2 * len(reference.split()) + 3

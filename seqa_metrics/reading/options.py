@@ -1,12 +1,9 @@
-"""Multiple choice: the options that a question lists, and the option that a reply names by letter or in full."""
+"""Multiple choice: the options that a question lists, and the letters that a reply names."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from string import ascii_uppercase
-
-from seqa_metrics.normalization import normalize_answer
 
 MAY_LIST_OPTIONS = r"(?s)\b[Aa]\s?[.):\]].*\b[Bb]\s?[.):\]]"
 """A question that does not match this lists no options. Polars and `re` both read the pattern."""
@@ -32,6 +29,9 @@ _MENTIONED_LETTER = re.compile(r"(?i:option|choice) \(?([A-Z])\b|\(([A-Z])\)|(?<
 _MORE_LETTERS = re.compile(r"[.)]?(?:,? (?:or|and)(?: maybe| possibly)? |\s?[,/&]\s?)(?:[Oo]ption )?\(?([A-Z])\b(?!-)")
 _REJECTED_BEFORE = re.compile(r"(?i)(?:\bnot|n't|\bthan|\bunlike|\binstead of|\brules? out|\bexcludes?) \(?$")
 _REJECTED_AFTER = re.compile(r"(?i)[^.\n]{0,60}?\b(?:is|are) (?:not|incorrect|wrong|unlikely|less)\b")
+_USUAL_LETTERS = "ABCDEF"
+_MAY_NAME_A_LETTER = re.compile(r"\b[B-F]\b|\bA\b(?! (?!because|since|or |is )\w)|^\W?[a-f](?:\W?$|\))")
+_SPECIES = re.compile(r"[A-F]\. (?:coli|diff|albicans|fumigatus|histolytica|cereus|neoformans|faecalis)")
 _WORD_FOLLOWS = re.compile(r" (?!because|since|as\b|is\b|or\b|and\b|which|given|due|based)[a-z]")
 
 
@@ -58,10 +58,16 @@ def split_options(question: str) -> tuple[str, tuple[str, ...]]:
     return question[: marks[0].start()].strip(), options
 
 
-def option_with_text(text: str, options: Sequence[str]) -> int | None:
-    """The place of the option that is this very text."""
-    wanted = normalize_answer(text)
-    return next((place for place, option in enumerate(options) if normalize_answer(option) == wanted), None)
+def lone_letter(text: str) -> str | None:
+    """The letter that a reply gives as its answer where the options are not known.
+
+    >>> lone_letter("B. radius"), lone_letter("The answer is (C)."), lone_letter("E. coli")
+    ('B', 'C', None)
+    """
+    if not _MAY_NAME_A_LETTER.search(text) or _SPECIES.match(text):
+        return None
+    letters = _chosen_letters(text, _USUAL_LETTERS, are_options_known=False)
+    return letters.pop() if len(letters) == 1 else None
 
 
 def named_letters(text: str, count: int) -> set[int]:
@@ -74,7 +80,7 @@ def named_letters(text: str, count: int) -> set[int]:
     return {ascii_uppercase.index(letter) for letter in letters}
 
 
-def _chosen_letters(text: str, valid: str) -> set[str]:
+def _chosen_letters(text: str, valid: str, are_options_known: bool = True) -> set[str]:
     """A stated answer outranks the opening letter, and that outranks letters met on the way."""
     alone = _ONLY_A_LETTER.fullmatch(text)
     if alone:
@@ -95,6 +101,13 @@ def _chosen_letters(text: str, valid: str) -> set[str]:
     if letter and letter in valid:
         is_a_list = len(mentioned | {letter}) == len(valid) or re.match(r"[^.\n]{0,80} or \(?[A-Z][.)]", text[2:])
         return mentioned | {letter} if is_a_list else {letter}
+    if not are_options_known:
+        return set()
+    # Reasoning may go through all the options, and then give its choice on a line of its own.
+    *earlier, last_line = text.splitlines() or [""]
+    closing = _OPENING_LETTER.match(last_line)
+    if closing and earlier and not _OPENING_LETTER.match(earlier[-1]):
+        return {closing[closing.lastindex or 0].upper()} & set(valid)
     return mentioned
 
 

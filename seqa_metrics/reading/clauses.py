@@ -1,0 +1,231 @@
+"""What one sentence asserts, denies, doubts or only mentions.
+
+A sentence splits into clauses at "but" and the like, and a clause into phrases at commas, "and", "or", brackets and
+the words that open an aside. Each phrase has a role. A negation reaches from its cue to the end of its list.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from seqa_metrics.reading import lexicon as cue
+from seqa_metrics.reading.lexicon import Term, term, tokens
+
+MAX_SENTENCES = 60
+"""Of a longer reply, half as many are read from each end."""
+MAX_SENTENCE_CHARACTERS = 2000
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\b[A-Z]\.)\s+|\n")
+_LIST_ITEM = re.compile(r"\n[ \t\n]{0,8}(?:[-*+\u2022]|\d\d?[.)])[ \t]+")
+_LEAD_IN = re.compile(r":[ \t]{0,8}\n\s*")
+_STATES_A_RULE = re.compile(r"(?i)\b(?:typically|usually|generally|in general|often|sometimes|can (?:also|cause|occur))\b")
+_POINTS_AT_THE_IMAGE = re.compile(
+    r"(?i)\b(?:image|picture|here|this case|patient|appears?|seen|visible|present|noted|shown|observed|likely)\b"
+)
+_SUBJECT = re.compile(r"(?i)(?!th(?:is|ese|ere)\b|it\b)([^,]{1,80}?) (?:is|are|uses?|can|consists?|contains?|refers?)\b")
+_LIST_JOINERS = frozenset((cue.COMMA, cue.AND, cue.OR))
+_JOINERS = _LIST_JOINERS | {cue.ASIDE, cue.LANDMARK, cue.GLOSS, cue.GLOSS_END}
+
+MAIN, TENTATIVE, GLOSS, ASIDE, DOUBTED = "main", "tentative", "gloss", "aside", "doubted"
+
+
+@dataclass(slots=True)
+class Phrase:
+    """A stretch of a clause. `joiner` is the cue before it, and `role` says how far the speaker stands by it."""
+
+    joiner: str
+    tokens: list[str] = field(default_factory=list)
+    role: str = MAIN
+    asserted: list[Term] = field(default_factory=list)
+    denied: list[Term] = field(default_factory=list)
+    has_denial: bool = False
+
+    @property
+    def starts_anew(self) -> bool:
+        return self.tokens[:1] == [cue.DETERMINER]
+
+    @property
+    def has_verb(self) -> bool:
+        return cue.VERB in self.tokens
+
+
+Clause = list[Phrase]
+
+
+def sentences(text: str) -> list[str]:
+    """A reply's sentences, without its questions. A list with bullets counts as one sentence.
+
+    >>> sentences("Is it big? It is 1.5 cm. It shows:\\n- a cyst\\n- a scar")
+    ['It is 1.5 cm.', 'It shows, a cyst, a scar']
+    """
+    if "\n" in text:
+        text = _LEAD_IN.sub(": ", _LIST_ITEM.sub(", ", text)).replace(":,", ",")
+    found = [part[:MAX_SENTENCE_CHARACTERS] for part in _SENTENCE_END.split(text) if part and not part.endswith("?")]
+    if len(found) > MAX_SENTENCES:
+        return found[: MAX_SENTENCES // 2] + found[-MAX_SENTENCES // 2 :]
+    return found
+
+
+def is_general(sentence: str, topic: frozenset[Term]) -> bool:
+    """Whether a sentence explains something that the reply brought up, and so does not describe the image.
+
+    >>> is_general("CT scanners use X-rays.", frozenset()), is_general("A cyst is also seen.", frozenset())
+    (True, False)
+    """
+    if _STATES_A_RULE.search(sentence):
+        return True
+    if _POINTS_AT_THE_IMAGE.search(sentence):
+        return False
+    subject = _SUBJECT.match(sentence)
+    return subject is not None and any(isinstance(each, Term) and each not in topic for each in tokens(subject[1]))
+
+
+@lru_cache(maxsize=4096)
+def clauses(sentence: str) -> list[Clause]:
+    """A sentence's clauses, with each phrase's role and terms.
+
+    >>> [(phrase.asserted, phrase.denied) for phrase in clauses("No cyst or scar, and a rib is seen")[0]]
+    [([], ['cyst']), ([], ['scar']), (['rib'], [])]
+    """
+    found = list(_split(tokens(sentence)))
+    for clause in found:
+        _assign_roles(clause)
+        _apply_negation(clause)
+    return found
+
+
+def _split(sentence: list[str]) -> Iterator[Clause]:
+    clause = [Phrase("")]
+    for token in sentence:
+        phrase = clause[-1]
+        if token in _JOINERS:
+            if phrase.tokens:
+                clause.append(Phrase(token))
+            else:  # In ", and" and ", which", the word decides.
+                phrase.joiner = token
+        elif token == cue.BREAK:
+            yield clause
+            clause = [Phrase("")]
+        elif token == cue.VERB and _awaits_main_verb(clause):
+            clause.append(Phrase("", [token]))
+        else:
+            phrase.tokens.append(token)
+    yield clause
+
+
+def _awaits_main_verb(clause: Clause) -> bool:
+    """Whether an aside broke into the subject, as in "The organ next to the liver | is the spleen"."""
+    aside = clause[-1]
+    has_its_own_verb = aside.joiner == cue.ASIDE and aside.has_verb and aside.tokens[-1] != cue.VERB
+    return (has_its_own_verb or aside.joiner == cue.LANDMARK) and not any(each.has_verb for each in clause[:-1])
+
+
+def _assign_roles(clause: Clause) -> None:
+    """An aside or a doubt lasts to the end of the clause, unless the main statement is still to come."""
+    role, outside_brackets, main_has_verb = MAIN, MAIN, False
+    for place, phrase in enumerate(clause):
+        if phrase.joiner == cue.GLOSS:
+            role, outside_brackets = GLOSS if role in (MAIN, TENTATIVE) else role, role
+        elif phrase.joiner == cue.GLOSS_END:
+            role = outside_brackets
+        elif phrase.joiner in (cue.ASIDE, cue.LANDMARK):
+            role = DOUBTED if role == DOUBTED else ASIDE
+        elif role in (ASIDE, GLOSS) and _resumes(phrase, main_has_verb):
+            role = MAIN
+        elif role == MAIN and main_has_verb and _is_apposition(clause, place):
+            role = GLOSS
+        if cue.DOUBT in phrase.tokens:
+            role = DOUBTED
+            for earlier in _shared_subject(clause, place):
+                earlier.role = DOUBTED
+        elif cue.MAYBE in phrase.tokens and role == MAIN:
+            role = TENTATIVE
+        phrase.role = role
+        main_has_verb = main_has_verb or (role == MAIN and phrase.has_verb)
+
+
+def _resumes(phrase: Phrase, main_has_verb: bool) -> bool:
+    if phrase.joiner == cue.AND:
+        return phrase.starts_anew and phrase.has_verb
+    return phrase.joiner in ("", cue.COMMA) and not main_has_verb
+
+
+def _is_apposition(clause: Clause, place: int) -> bool:
+    """As in "It is a CT, an X-ray technique": it restates the answer, and is no item of a list."""
+    phrase = clause[place]
+    if phrase.joiner != cue.COMMA or not phrase.starts_anew or phrase.has_verb:
+        return False
+    return not _list_goes_on(clause, place) and any(isinstance(token, Term) for token in clause[place - 1].tokens)
+
+
+def _list_goes_on(clause: Clause, place: int) -> bool:
+    """Whether the commas from here on lead to an "and" or an "or"."""
+    for phrase in clause[place + 1 :]:
+        if phrase.joiner != cue.COMMA:
+            return phrase.joiner in (cue.AND, cue.OR)
+    return False
+
+
+def _shared_subject(clause: Clause, place: int) -> Iterator[Phrase]:
+    """The earlier phrases of which this one's verb also speaks, as in "A cyst and a scar are absent"."""
+    in_list = False
+    while place > 0 and not clause[place - 1].has_verb:
+        in_list = in_list or clause[place].joiner in (cue.AND, cue.OR)
+        if not in_list or clause[place].joiner not in _LIST_JOINERS:
+            return
+        place -= 1
+        yield clause[place]
+
+
+def _apply_negation(clause: Clause) -> None:
+    is_open = False
+    for place, phrase in enumerate(clause):
+        is_open = _read_phrase(phrase, is_open and _inherits_negation(clause, place))
+        if _denies_its_subject(phrase):
+            # After a colon the subject is the phrase before: "Effusion: absent".
+            is_bare = not phrase.asserted and not phrase.denied and place > 0 and not phrase.starts_anew
+            for subject in [phrase, *_shared_subject(clause, place), *([clause[place - 1]] if is_bare else [])]:
+                subject.denied += subject.asserted
+                subject.asserted = []
+                subject.has_denial = True
+            is_open = False
+
+
+def _inherits_negation(clause: Clause, place: int) -> bool:
+    phrase = clause[place]
+    if phrase.joiner in (cue.OR, cue.GLOSS, cue.GLOSS_END):
+        return True
+    if phrase.starts_anew:
+        return False
+    if phrase.joiner == cue.AND:
+        return not (phrase.has_verb and clause[place - 1].has_verb)
+    return phrase.joiner == cue.COMMA and _list_goes_on(clause, place)
+
+
+def _read_phrase(phrase: Phrase, is_negated: bool) -> bool:
+    """Sort the phrase's terms into asserted and denied. Returns whether a negation reaches on to the next phrase."""
+    reaches_on = phrase.has_denial = is_negated
+    previous = ""
+    for token in phrase.tokens:
+        if isinstance(token, Term):
+            (phrase.denied if is_negated or previous == cue.NON else phrase.asserted).append(token)
+        elif token == cue.NOT:
+            is_negated = reaches_on = phrase.has_denial = True
+        elif phrase.denied and token in (cue.VERB, cue.PREPOSITION):
+            # "No mass in the liver" denies no liver, but "or ascites" may still follow.
+            is_negated = False
+            reaches_on = reaches_on and token == cue.PREPOSITION
+        previous = token
+    return reaches_on
+
+
+def _denies_its_subject(phrase: Phrase) -> bool:
+    """As in "is absent", "is not seen" and "is not"."""
+    if cue.GONE in phrase.tokens:
+        return cue.NOT not in phrase.tokens
+    if cue.NOT not in phrase.tokens:
+        return False
+    after = [token for token in phrase.tokens[phrase.tokens.index(cue.NOT) + 1 :] if token != cue.VERB]
+    has_object = any(isinstance(token, Term) and token != term("abnormal") for token in after[1:2])
+    return after[:1] in ([], [cue.SEEN]) and not has_object

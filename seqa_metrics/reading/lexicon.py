@@ -1,0 +1,181 @@
+"""Turns words into terms and cues, by the lists in `terms/`.
+
+A line of a list is `meaning = phrase, phrase`. The longest phrase wins, and plurals and British spellings match by
+themselves. A meaning is one of these:
+
+- a term, which also stands for itself: `liver = hepatic`;
+- a term with the broader ones that it implies: `carcinoma > cancer`;
+- several terms: `heart + enlarged = cardiomegaly`;
+- a cue, in capitals: `NOT = without`;
+- a hyphen, for words that say nothing.
+
+A `[heading]` gives the kind of the terms below it. A word in no list is a term of its own.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Self
+
+from seqa_metrics.reading.words import stem, words
+
+COMMA, AND, OR = "COMMA", "AND", "OR"
+"""These join the phrases of a list."""
+BREAK = "BREAK"
+"""Starts a new clause, as "but" does."""
+GLOSS, GLOSS_END = "GLOSS", "GLOSS_END"
+"""Brackets."""
+ASIDE, LANDMARK = "ASIDE", "LANDMARK"
+"""What follows is a remark ("which ..."), or only a point of reference ("next to ...")."""
+NOT, NON, GONE = "NOT", "NON", "GONE"
+"""These deny what follows, the next term alone, and what came before."""
+DOUBT, MAYBE = "DOUBT", "MAYBE"
+"""The phrase commits to nothing ("cannot tell"), or is tentative ("might")."""
+CONCLUSION = "CONCLUSION"
+"""The sentence sums the reply up."""
+DETERMINER, PREPOSITION, VERB, SEEN = "DETERMINER", "PREPOSITION", "VERB", "SEEN"
+"""These only show where a phrase starts or a negation ends. `SEEN` is a word such as "visible"."""
+
+_FOLDER = Path(__file__).parent / "terms"
+_LISTS = ("grammar", "qualities", "anatomy", "findings")
+_PHRASE = re.compile(r'"([^"]+)"|([^,\s][^,]*)')
+_DISEASE_ENDINGS = ("itis", "oma", "osis", "iasis", "pathy", "emia", "plasia", "megaly", "ectasis", "cele", "syndrome")
+_RIVAL_PREFIXES = (("hyper", "hypo", "iso"), ("intra", "extra"), ("supra", "infra"), ("micro", "macro"))
+
+
+class Term(str):
+    """A word's stem, by which terms compare. `word` is how to show it, and `kind` is its heading in the lists."""
+
+    word: str
+    kind: str
+
+    def __new__(cls, word: str, kind: str) -> Self:
+        term = super().__new__(cls, stem(word))
+        term.word, term.kind = word.replace("_", " "), kind
+        return term
+
+
+class _Lexicon:
+    """The lists, loaded."""
+
+    def __init__(self) -> None:
+        self.named: dict[str, Term] = {}
+        self.meanings: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self.broader: dict[str, list[Term]] = {}
+        lines = list(_lines())
+        for kind, meaning, _ in lines:
+            name = meaning.partition(" > ")[0]
+            if "+" not in name and name != "-" and not name.isupper():
+                self.named[name] = Term(name, kind)
+                self.meanings[tuple(words(name))] = (self.named[name],)
+        for _, meaning, phrases in lines:
+            names, _, broader = meaning.partition(" > ")
+            tokens = tuple(name if name.isupper() else self.term(name) for name in names.split(" + ") if name != "-")
+            self.meanings.update({tuple(words(phrase)): tokens for phrase in phrases})
+            if broader:
+                self.broader[tokens[0]] = [self.term(name) for name in broader.split(", ")]
+        self.by_stem = {str(term): term for term in self.named.values()}
+        self.longest: dict[tuple[str, ...], int] = defaultdict(int)
+        """For two words that start a phrase, the length of the longest such phrase."""
+        for phrase in self.meanings:
+            self.longest[phrase[:2]] = max(self.longest[phrase[:2]], len(phrase))
+        self.rivals: dict[str, set[str]] = defaultdict(set)
+        for line in _content_lines("rivals"):
+            group = {self.term(name) for name in line.split(", ")}
+            for term in group:
+                self.rivals[term] |= group - {term}
+
+    def term(self, name: str) -> Term:
+        return self.named.get(name) or Term(name, "other")
+
+
+_lexicon = cache(_Lexicon)
+
+
+def tokens(text: str) -> list[str]:
+    """A text's terms and cues, in order. The terms are instances of `Term`.
+
+    >>> tokens("No sign of cardiomegaly")
+    ['NOT', 'heart', 'enlarg']
+    """
+    lexicon, said = _lexicon(), words(text)
+    found: list[str] = []
+    position = 0
+    for start, pair in enumerate(zip(said, [*said[1:], ""], strict=False)):
+        if start < position:
+            continue
+        meaning = _word_meaning(pair[0])
+        if pair in lexicon.longest:
+            for end in range(start + lexicon.longest[pair], start + 1, -1):
+                phrase = tuple(said[start:end])
+                if phrase in lexicon.meanings:
+                    meaning, position = lexicon.meanings[phrase], start + len(phrase)
+                    break
+        found += meaning
+    return found
+
+
+def term(word: str) -> Term:
+    """The term that the lists name so."""
+    return _lexicon().term(word)
+
+
+def with_broader(terms: Iterable[Term]) -> set[Term]:
+    """The terms and all that they imply.
+
+    >>> sorted(with_broader([term("pons")]))
+    ['brain', 'brainstem', 'head', 'nervous', 'pon']
+    """
+    return {implied for each in terms for implied in _implied(each)}
+
+
+@lru_cache(maxsize=2**16)
+def rivals(of: str) -> frozenset[str]:
+    """The terms that cannot hold of one thing together with this one.
+
+    >>> sorted(rivals("left")), sorted(rivals("hypoecho"))
+    (['bilater', 'right'], ['hyperecho', 'isoecho'])
+    """
+    found = set(_lexicon().rivals.get(of, ()))
+    for prefixes in _RIVAL_PREFIXES:
+        for prefix in prefixes:
+            if of.startswith(prefix):
+                found |= {other + of.removeprefix(prefix) for other in prefixes if other != prefix}
+    return frozenset(found)
+
+
+@lru_cache(maxsize=2**16)
+def _implied(of: Term) -> tuple[Term, ...]:
+    broader = _lexicon().broader.get(of, ())
+    implied = (of, *(each for wider in broader for each in _implied(wider)))
+    return (*implied, term("abnormal")) if of.kind == "finding" else implied
+
+
+@lru_cache(maxsize=2**17)
+def _word_meaning(word: str) -> tuple[str, ...]:
+    lexicon = _lexicon()
+    if (word,) in lexicon.meanings:
+        return lexicon.meanings[word,]
+    if word.lstrip("-")[:1].isdigit():
+        return (Term(word, "ordinal" if word.endswith("th") else "size" if word.endswith("mm") else "number"),)
+    unlisted = Term(word, "finding" if word.endswith(_DISEASE_ENDINGS) else "other")
+    return (lexicon.by_stem.get(unlisted, unlisted),)
+
+
+def _lines() -> Iterator[tuple[str, str, list[str]]]:
+    """Each line of the lists, as its kind, its meaning and its phrases."""
+    kind = ""
+    for name in _LISTS:
+        for line in _content_lines(name):
+            if line.startswith("["):
+                kind = line.strip("[]")
+            else:
+                meaning, _, phrases = line.partition(" = ")
+                yield kind, meaning, [quoted or plain for quoted, plain in _PHRASE.findall(phrases)]
+
+
+def _content_lines(name: str) -> list[str]:
+    lines = (_FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]

@@ -1,0 +1,162 @@
+"""Finds the sentence in which a reply answers an open question, and what that sentence commits to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from seqa_metrics.reading import lexicon as cue
+from seqa_metrics.reading.clauses import ASIDE, GLOSS, MAIN, TENTATIVE, Clause, Phrase, clauses, is_general, sentences
+from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
+from seqa_metrics.reading.questions import IMAGING, Question
+
+_MAY_CONCLUDE = re.compile(r"(?i)there?fore|thus|hence|conclusion|summar|answer|diagnosis|impression")
+_SETTING_KINDS = IMAGING | {"specimen"}
+
+
+@dataclass(slots=True)
+class Statement:
+    """The terms of one sentence, by how the speaker stands to them."""
+
+    items: list[list[Term]] = field(default_factory=list)
+    """What it asserts, phrase by phrase."""
+    asserted: set[Term] = field(default_factory=set)
+    denied: set[Term] = field(default_factory=set)
+    glossed: set[Term] = field(default_factory=set)
+    """What restates the answer, in brackets or in apposition."""
+    mentioned: set[Term] = field(default_factory=set)
+    """What stands in an aside."""
+    guessed: set[Term] = field(default_factory=set)
+    """What is only one side of an "or"."""
+    has_denial: bool = False
+    is_conclusion: bool = False
+
+
+def statement(sentence: str, question: Question) -> Statement:
+    """What a sentence says. A tentative phrase counts only where no firm one says anything new.
+
+    >>> from seqa_metrics.reading.questions import read_question
+    >>> said = statement("It is a cyst near the liver, but may be a scar.", read_question("What is it?"))
+    >>> sorted(said.asserted), said.mentioned
+    (['cyst', 'near'], {'liver'})
+    """
+    said, parsed = Statement(), clauses(sentence)
+    for clause in parsed:
+        _add_clause(said, clause, MAIN)
+    if said.asserted <= question.topic:
+        for clause in parsed:
+            _add_clause(said, clause, TENTATIVE)
+    if question.gives_a_relation and said.asserted <= question.topic:  # "What is it next to?"
+        for clause in parsed:
+            _add_clause(said, clause, ASIDE)
+    if question.alternatives:
+        _turn_comparison(said, question)
+    return said
+
+
+def answering_statement(text: str, question: Question) -> Statement:
+    """The reply's conclusion; else its first sentence that fits the question; else the first that says anything."""
+    parts = sentences(text)
+    if len(parts) == 1:
+        return statement(parts[0], question)
+    for part in reversed(parts[1:]):
+        if _MAY_CONCLUDE.search(part):
+            said = statement(part, question)
+            if said.is_conclusion and _fits(said, question):
+                return said
+    first = None
+    for said in observations(parts, question):
+        if _fits(said, question):
+            return said
+        first = first or said
+    return first or Statement()
+
+
+def observations(parts: list[str], question: Question) -> Iterator[Statement]:
+    """Those of a reply's sentences that say something new of the image."""
+    for place, part in enumerate(parts):
+        if place == 0 or not is_general(part, question.topic):
+            said = statement(part, question)
+            if said.has_denial or not said.asserted <= question.topic:
+                yield said
+
+
+def key_terms(said: Statement, question: Question) -> list[Term]:
+    """The terms that make up the answer: those of the kind asked for, or else all that the question did not give."""
+    new = list(dict.fromkeys(each for item in said.items for each in item if each not in question.topic))
+    if question.alternatives:
+        wanted = [each for each in new if any(each in choice for choice in question.alternatives)]
+    else:
+        wanted = [each for each in new if each.kind in question.kinds]
+    if "number" in question.kinds:
+        return _count(said, wanted)
+    terms = wanted or new
+    if len(terms) < 2:
+        return terms
+    # "The frontal lobe of the brain, on this head CT" is the same answer as "frontal".
+    scene = setting(said) if not question.kinds & IMAGING else set()
+    implied = {broader for each in terms for broader in with_broader([each]) if broader != each}
+    return [each for each in terms if each not in scene and each not in implied and each.kind != "generic"] or terms
+
+
+def says_none(said: Statement, question: Question) -> bool:
+    """Whether the answer is that there is no such thing."""
+    news = {each for each in said.asserted - question.topic if each.kind not in IMAGING and each.kind != "region"}
+    denies_the_topic = said.denied <= question.topic or bool(said.denied & question.topic)
+    return said.has_denial and denies_the_topic and not news
+
+
+def _count(said: Statement, numbers: list[Term]) -> list[Term]:
+    """The first number is the count, and later ones break it down: "2 kidneys, one on each side"."""
+    if numbers:
+        return numbers if numbers[0] in said.guessed else numbers[:1]
+    if term("bilateral") in said.asserted:
+        return [term("2")]
+    return []
+
+
+def setting(said: Statement) -> set[Term]:
+    """The terms that tell what kind of image it is, as both words of "chest X-ray" do."""
+    terms = {each for each in said.asserted if each.kind in _SETTING_KINDS}
+    if terms:
+        terms |= {each for each in said.asserted if each.kind in ("region", "generic")}
+    return terms
+
+
+def _fits(said: Statement, question: Question) -> bool:
+    """Whether the sentence gives what was asked for, and does not just set the scene."""
+    new = said.asserted - question.topic
+    if question.alternatives:
+        return any(choice & new for choice in question.alternatives)
+    if said.has_denial and not new:
+        return bool(said.denied & question.topic) or not said.denied
+    asks_for_the_setting = question.kinds & IMAGING or ("region" in question.kinds and not question.seeks_a_finding)
+    if not asks_for_the_setting:
+        new -= setting(said)
+    return any(each.kind in question.kinds for each in new) if question.kinds else bool(new)
+
+
+def _add_clause(said: Statement, clause: Clause, role: str) -> None:
+    listed: list[Phrase] = []
+    for phrase in clause:
+        if phrase.role == role:
+            listed = [*listed[-8:], phrase] if phrase.joiner in (cue.COMMA, cue.OR, cue.GLOSS_END) else [phrase]
+            if phrase.joiner == cue.OR:
+                said.guessed.update(*(each.asserted for each in listed))
+            if phrase.asserted:
+                said.items.append(phrase.asserted)
+                said.asserted.update(phrase.asserted)
+            said.denied.update(phrase.denied)
+            said.has_denial = said.has_denial or phrase.has_denial
+            said.is_conclusion = said.is_conclusion or cue.CONCLUSION in phrase.tokens
+        elif phrase.role == GLOSS:
+            said.glossed.update(phrase.asserted)
+        elif phrase.role == ASIDE:
+            said.mentioned.update(phrase.asserted, phrase.denied)
+
+
+def _turn_comparison(said: Statement, question: Question) -> None:
+    """Asked which is larger, "A is smaller than B" chooses B."""
+    is_turned = any(rivals(each) & said.asserted for each in question.topic - said.asserted if each.kind == "quality")
+    others = [choice for choice in question.alternatives if choice <= said.mentioned]
+    if is_turned and len(others) == 1:
+        said.items, said.asserted = [sorted(others[0])], set(others[0])
