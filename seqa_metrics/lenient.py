@@ -8,10 +8,20 @@ from seqa_metrics.reading.clauses import clauses, sentences
 from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
 from seqa_metrics.reading.options import split_options
 from seqa_metrics.reading.questions import IMAGING, Question, read_question
-from seqa_metrics.reading.statements import Statement, answering_statement, key_terms, observations, says_none, setting, statement
+from seqa_metrics.reading.statements import (
+    Statement,
+    answering_statement,
+    key_terms,
+    observations,
+    says_none,
+    setting,
+    statement,
+)
 
 MAX_EXTRA_ITEMS = 1
 """A reply that lists more things than this beside the reference is a list of guesses."""
+MAX_EXTRA_FINDINGS = 3
+"""So is one that names more other findings than this, even with nothing between them."""
 MAX_SENTENCES = 3
 """How far into a reply the answer is looked for, unless the reply ends in a conclusion."""
 _MEASURES = ("number", "size", "ordinal")
@@ -29,9 +39,11 @@ def states_answer(text: str, reading: Reading, reference: str, question: str = "
     said = reading.statement or answering_statement(text, asked)
     wanted, required = _reference(reference, asked)
     if says_none(wanted, asked) or wanted.asserted == {"0"}:
-        return says_none(said, asked) or reading.vote in ("0", "no") or _says_normal(said, asked)
+        return says_none(said, asked) or reading.vote in ("0", "no")
     if "number" in asked.kinds and all(each.kind == "number" for each in required):
         return bool(required) and set(key_terms(said, asked)) == required
+    if term("negative") in required and said.denied and said.denied == required - {term("negative")}:
+        return True  # "Negative for HER2"
     # A reply may take a few sentences to get there, so long as it gives no other answer on the way.
     for candidate in chain([said], islice(observations(sentences(text), asked), MAX_SENTENCES)):
         if _covers(candidate, wanted, required, asked):
@@ -62,20 +74,14 @@ def _reference(reference: str, asked: Question) -> tuple[Statement, set[Term]]:
     if not wanted.asserted and not wanted.has_denial:  # A reference is an answer, even if it is worded as an aside.
         wanted.asserted = {each for clause in clauses(reference) for phrase in clause for each in phrase.asserted}
     required = wanted.asserted
-    specific = {each for each in required if each.kind != "generic" and each != term("pulmonary_lobe")}
+    specific = {each for each in required if each.kind != "generic"}
+    if term("lobe") in required:  # The lists read "upper lobe" as a lobe of the lung, which need not be said.
+        specific.discard(term("lung"))
     required = specific or required
     required = required - asked.topic or required
     if asked.kinds & IMAGING or "number" in asked.kinds:  # Asked for the modality, "X-ray" answers "chest X-ray".
         required = {each for each in required if each.kind in asked.kinds} or required
     return wanted, required
-
-
-def _says_normal(said: Statement, asked: Question) -> bool:
-    return "finding" in asked.kinds and term("normal") in said.asserted and not _has_kind(said.asserted, "finding")
-
-
-def _has_kind(terms: set[Term], kind: str) -> bool:
-    return any(each.kind == kind for each in terms)
 
 
 def _covers(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
@@ -100,7 +106,7 @@ def _has_rival(said: Statement, wanted: Statement, required: set[Term], asked: Q
     if wanted.asserted & said.denied - said.asserted:
         return True
     accepted = with_broader(wanted.asserted | wanted.glossed | wanted.mentioned)
-    others = said.asserted - accepted - asked.topic
+    others = _terms_about(required, said) - accepted - asked.topic
     if term("bilateral") in required and {term("left"), term("right")} <= others:
         others -= {term("left"), term("right")}
     if any(rivals(each) & others for each in wanted.asserted):
@@ -114,15 +120,25 @@ def _has_rival(said: Statement, wanted: Statement, required: set[Term], asked: Q
     return any(each.kind in kinds and not _are_related(each, required) for each in others)
 
 
+def _terms_about(required: set[Term], said: Statement) -> set[Term]:
+    """The asserted terms, less the phrases about something else: HER2's sign in "ER+ and HER2-" is no rival of ER's."""
+    if len(required) < 2 or len(said.items) < 2 or not any(required <= set(item) for item in said.items):
+        return said.asserted
+    opposed = frozenset().union(*map(rivals, required))
+    return {each for item in said.items if required.intersection(item) or opposed.issuperset(item) for each in item}
+
+
 def _are_related(one: Term, others: set[Term]) -> bool:
     return not others.isdisjoint(with_broader([one]))
 
 
 def _is_guessing(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
     """Whether the reference is only one side of an "or", or one entry in a list of others."""
-    if len(said.items) < 2:
+    if len(said.asserted) <= len(required):
         return False
     accepted = with_broader(wanted.asserted) | asked.topic
+    if sum(each.kind == "finding" for each in said.asserted - accepted) > MAX_EXTRA_FINDINGS:
+        return True
     kinds = {each.kind for each in required}
     extra = [item for item in said.items if required.isdisjoint(with_broader(item)) and not accepted.issuperset(item)]
     if not wanted.guessed and required & said.guessed and any(said.guessed.issuperset(item) for item in extra):

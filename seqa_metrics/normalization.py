@@ -31,7 +31,7 @@ def normalize_answer(answer: str) -> str:
     words = _LEADING.sub("", spaced).rstrip(_OUTER + ".").split()
     # A last word is never an article, and neither is the letter in "type A dissection".
     kept = [w for before, w in zip(["", *words], words[:-1], strict=False) if not _is_article(before, w)]
-    text = _NUMBER.sub(_digits, " ".join(kept + words[-1:]))
+    text = numbers_in_digits(" ".join(kept + words[-1:]))
     text = _COMMA.sub(r"\1", _UNIT.sub("", _WHOLE_DECIMAL.sub(r"\1", text)))
     return text or spaced
 
@@ -41,6 +41,15 @@ def normalize_answers(answers: pl.Series) -> pl.Series:
     distinct = answers.unique().drop_nulls()
     normalized = pl.Series([normalize_answer(answer) for answer in distinct], dtype=pl.String)
     return answers.replace(distinct, normalized)
+
+
+def numbers_in_digits(text: str) -> str:
+    """A lower-case text with its number words in digits.
+
+    >>> numbers_in_digits("twenty-one of ninety")
+    '21 of 90'
+    """
+    return _NUMBER.sub(_digits, text)
 
 
 def _is_article(before: str, word: str) -> bool:

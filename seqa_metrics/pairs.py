@@ -7,11 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from seqa_metrics.inputs import Values, given
-from seqa_metrics.intervals import Estimate, Resampler
-from seqa_metrics.scorers import Judge, graded
+from seqa_metrics.intervals import RESAMPLES, Estimate, Resampler
+from seqa_metrics.scorers import YES_OR_NO, Judge, graded
 
-QUESTIONS_AT_ONCE = 64
+QUESTIONS_AT_ONCE = 32
 """Questions are resampled in chunks, so that memory does not grow with questions times images."""
+MANY_QUESTIONS, FEW_RESAMPLES = 10_000, 100
+"""With more paired questions than the first, the interval is narrow, and rests on only that many resamples."""
 _COUNTS = ("yes_rows", "yes_right", "no_rows", "no_right")
 
 
@@ -47,7 +49,8 @@ def estimate_pair_accuracy(rows: pl.DataFrame, resampler: Resampler) -> Estimate
     if cells.is_empty():
         return Estimate.unknown()
     # The first weighting is the data as it is, and the others are the resamples.
-    weightings = np.vstack([np.ones(resampler.size), resampler.weights])
+    resamples = FEW_RESAMPLES if cells["question"].n_unique() > MANY_QUESTIONS else RESAMPLES
+    weightings = np.vstack([np.ones(resampler.size), resampler.weights[:resamples]])
     weighted_sum, weight_sum = np.zeros(len(weightings)), np.zeros(len(weightings))
     for yes_rows, yes_right, no_rows, no_right in _totals(cells, weightings):
         weight = np.minimum(yes_rows, no_rows)
@@ -56,9 +59,10 @@ def estimate_pair_accuracy(rows: pl.DataFrame, resampler: Resampler) -> Estimate
         weight_sum += weight.sum(axis=1)
     with np.errstate(invalid="ignore"):
         means = weighted_sum / weight_sum
-    if cells["block"].n_unique() < 2:
-        return Estimate.unknown(float(means[0]))
-    return Estimate(float(means[0]), means[1:])
+    estimate = Estimate.unknown(float(means[0]))
+    if cells["block"].n_unique() > 1:
+        estimate.draws[:resamples] = means[1:]
+    return estimate
 
 
 def _cells(rows: pl.DataFrame) -> pl.DataFrame:
@@ -66,30 +70,33 @@ def _cells(rows: pl.DataFrame) -> pl.DataFrame:
     if "questions" not in rows.columns:
         return pl.DataFrame()
     # Two spellings are two questions: a blind model could answer one with yes and the other with no.
-    asked = [name for name in ("questions", "options") if name in rows.columns]
-    is_yes, is_no, is_right = pl.col("truth") == "yes", pl.col("truth") == "no", pl.col("credit") == 1
-    # A row that accepts both answers says nothing about the image.
-    answered_as_truth = is_right & (pl.col("reading") == pl.col("truth"))
-    cells = (
-        rows.filter(is_yes | is_no, pl.col("questions").str.contains(r"\S"))
-        .group_by(*asked, "block")
-        .agg(
-            yes_rows=is_yes.sum(),
-            yes_right=(is_yes & answered_as_truth).sum(),
-            no_rows=is_no.sum(),
-            no_right=(is_no & answered_as_truth).sum(),
-        )
+    asked = pl.struct(name for name in ("questions", "options") if name in rows.columns)
+    rows = rows.filter(pl.col("truth").is_in(YES_OR_NO), pl.col("questions") != "").select(
+        "block",
+        question=asked.hash(),
+        is_yes=pl.col("truth") == "yes",
+        # Not `credit`: a row that accepts both answers would give it to a blind model.
+        is_right=((pl.col("credit") == 1) & (pl.col("vote") == pl.col("truth"))),
     )
-    totals = cells.group_by(asked).agg(pl.col("yes_rows", "no_rows").sum())
-    paired = totals.filter(pl.col("yes_rows") > 0, pl.col("no_rows") > 0).select(asked).sort(asked)
-    return cells.join(paired.with_row_index("question"), on=asked, nulls_equal=True).sort("question")
+    has_both = (pl.col("is_yes").any() & ~pl.col("is_yes").all()).over("question")
+    paired = rows.filter(has_both).with_columns(question=pl.col("question").rank("dense") - 1)
+    counts = paired.select(
+        "question",
+        "block",
+        yes_rows="is_yes",
+        yes_right=pl.col("is_yes") & pl.col("is_right"),
+        no_rows=~pl.col("is_yes"),
+        no_right=~pl.col("is_yes") & pl.col("is_right"),
+    )
+    return counts.group_by("question", "block").sum().sort("question")
 
 
 def _totals(cells: pl.DataFrame, weightings: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
     """For each chunk of questions: each count's total, under each weighting of the blocks, for each question."""
-    for chunk in cells.with_columns(chunk=pl.col("question") // QUESTIONS_AT_ONCE).partition_by("chunk"):
-        blocks, place = np.unique(chunk["block"].to_numpy(), return_inverse=True)
-        question = chunk["question"].to_numpy() % QUESTIONS_AT_ONCE
-        counts = np.zeros((len(_COUNTS), len(blocks), question.max() + 1))
-        counts[:, place, question] = chunk.select(_COUNTS).to_numpy().T
+    chunks, questions = np.divmod(cells["question"].to_numpy(), QUESTIONS_AT_ONCE)
+    all_blocks, all_counts = cells["block"].to_numpy(), cells.select(_COUNTS).to_numpy()
+    for chunk in np.split(np.arange(cells.height), np.flatnonzero(np.diff(chunks)) + 1):
+        blocks, place = np.unique(all_blocks[chunk], return_inverse=True)
+        counts = np.zeros((len(_COUNTS), len(blocks), QUESTIONS_AT_ONCE))
+        counts[:, place, questions[chunk]] = all_counts[chunk].T
         yield weightings[:, blocks] @ counts

@@ -12,9 +12,9 @@ from seqa_metrics.lenient import states_answer
 from seqa_metrics.normalization import normalize_answer, normalize_answers
 from seqa_metrics.reading import Reading, read
 from seqa_metrics.reading.choices import option_with_text
-from seqa_metrics.recall import token_recall
 from seqa_metrics.reading.markup import MAY_HAVE_MARKUP, unwrap
 from seqa_metrics.reading.options import MAY_LIST_OPTIONS, lone_letter, named_letters, split_options
+from seqa_metrics.recall import token_recall
 
 if TYPE_CHECKING:
     from seqa_core.llm import Endpoint
@@ -26,7 +26,7 @@ SCORERS = ("auto", "exact", "lenient", "recall", "judge")
 YES_OR_NO = ("yes", "no")
 SENTENCE_SHARE = 0.05
 """`auto` reads leniently once this share of the replies are sentences."""
-_SENTENCE = r"(\S+\s+){3}\S|\w\W* .*[.!]$|(?i)^(yes|no)[,.;:] |\b(is|are)\b"
+_SENTENCE = r"(?i)(\S+\s+){7}\S|\w\W*\s.*[.!]$|^(yes|no)[,.;:!]\s|\s(is|are|was|were|has|shows|appears)\s"
 _CASE = ("text", "references", "questions", "options", "other_answers", "answer_types")
 _normalized = lru_cache(maxsize=65536)(normalize_answer)
 
@@ -51,13 +51,20 @@ def is_correct(prediction: str, reference: str, scorer: str = "auto", question: 
 def graded(scorer: str, judge: "Judge | None", **inputs: Values) -> pl.DataFrame:
     """A metric's inputs as checked columns, with those that `grade` adds."""
     rows = columns(**inputs)
-    return grade(rows, choose_scorer(scorer, [rows]), judge)
+    return grade(rows, choose_scorer(scorer, [rows], judge), judge)
 
 
-def choose_scorer(scorer: str, tables: Iterable[pl.DataFrame]) -> str:
-    """The scorer's name, with `auto` resolved: `lenient` if any table's replies are sentences, else `exact`."""
+def choose_scorer(scorer: str, tables: Iterable[pl.DataFrame], judge: "Judge | None" = None) -> str:
+    """The scorer's name, with `auto` resolved.
+
+    That is `judge` if one is given, `lenient` if any table's replies are sentences, and otherwise `exact`.
+    """
     if scorer not in SCORERS:
         raise unknown("scorer", scorer, SCORERS)
+    if judge is not None:
+        if scorer not in ("auto", "judge"):
+            raise SeqaError(f"A judge is given, but the {scorer} scorer would not use it. Give --scorer judge.")
+        return "judge"
     if scorer != "auto":
         return scorer
     return "lenient" if any(map(replies_are_sentences, tables)) else "exact"
@@ -68,7 +75,7 @@ def replies_are_sentences(rows: pl.DataFrame) -> bool:
     counts = rows["predictions"].drop_nulls().value_counts()
     texts = _unwrapped(counts["predictions"])
     known = rows["references"].unique().str.to_lowercase() if "references" in rows.columns else texts.clear()
-    is_sentence = texts.str.contains(_SENTENCE) & ~texts.str.to_lowercase().is_in(known.implode())
+    is_sentence = _is_sentence(texts) & ~texts.str.to_lowercase().is_in(known.implode())
     return counts["count"].filter(is_sentence).sum() >= SENTENCE_SHARE * max(counts["count"].sum(), 1)
 
 
@@ -76,17 +83,20 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
     """Add each row's `credit` from 0 to 1, its `reading`, its `vote`, and its normalised reference as `truth`.
 
     `rows` has `predictions`, and perhaps `references`, `questions`, `options`, `other_answers` and `answer_types`.
-    A missing or blank prediction earns nothing, and its reading and vote are null.
+    A missing or blank prediction earns nothing, and its reading and vote are null. The `judge` scorer also adds
+    `is_referred`, for the rows that it was asked about, and its `verdict` on them.
     """
     if scorer == "judge" and judge is None:
         raise SeqaError("The judge scorer needs an LLM. Give --judge ENDPOINT, or judge= in Python.")
     cases = _cases(rows)
-    said, truth = normalize_answers(cases["text"]), normalize_answers(cases["references"])
+    is_sentence = _is_sentence(cases["text"])
+    said = normalize_answers(cases["text"].zip_with(~is_sentence, pl.Series([""])))
+    truth = normalize_answers(cases["references"])
     is_match = (said == truth) & (said != "")
     grades = pl.DataFrame({"credit": is_match.cast(pl.Float64), "reading": said, "vote": said, "truth": truth})
 
     # Most short answers are settled by now, a column at a time. The others are read one distinct case at a time.
-    is_open_to_reading = cases["text"].str.contains(_SENTENCE) if scorer == "exact" else ~is_match
+    is_open_to_reading = is_sentence if scorer == "exact" else ~is_match
     is_settled = said.is_in(YES_OR_NO) & truth.is_in(YES_OR_NO)
     has_choices = (cases["options"].list.len() > 0) | cases["questions"].str.contains(MAY_LIST_OPTIONS)
     needs_reading = (is_open_to_reading & ~is_settled) | has_choices | (cases["other_answers"].list.len() > 0)
@@ -94,8 +104,28 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
         places, closer = needs_reading.arg_true(), _read_cases(cases.filter(needs_reading), scorer)
         grades = pl.DataFrame([column.scatter(places, closer[column.name]) for column in grades])
 
+    if scorer == "judge" and judge is not None:
+        grades = _with_verdicts(cases, grades, has_choices, judge)
     is_given = rows["predictions"].str.contains(r"\S")
     return rows.with_columns(grades.with_columns(pl.when(is_given).then(pl.col("reading", "vote"))))
+
+
+def _with_verdicts(cases: pl.DataFrame, grades: pl.DataFrame, has_choices: pl.Series, judge: Judge) -> pl.DataFrame:
+    """Let the LLM decide the open rows that the rules left uncredited."""
+    from seqa_metrics.judge import Case, verdicts  # The other scorers should not wait for the LLM client to load.
+
+    has_open_answer = ~grades["truth"].str.contains("^(?:yes|no|[a-f]|)$") & (cases["answer_types"] != "closed")
+    is_referred = has_open_answer & ~has_choices & (grades["credit"] == 0) & (cases["text"] != "")
+    accepted = pl.concat_list("references", "other_answers")
+    referred = [Case(*row) for row in cases.filter(is_referred).select("questions", accepted, "text").iter_rows()]
+    verdict = pl.repeat(None, cases.height, dtype=pl.Boolean, eager=True)
+    verdict = verdict.scatter(is_referred.arg_true(), pl.Series(verdicts(referred, judge), dtype=pl.Boolean))
+    return grades.with_columns(
+        credit=pl.when(verdict).then(1.0).otherwise("credit"),
+        vote=pl.when(verdict).then("truth").otherwise("vote"),
+        is_referred=is_referred,
+        verdict=verdict,
+    )
 
 
 def _cases(rows: pl.DataFrame) -> pl.DataFrame:
@@ -104,6 +134,11 @@ def _cases(rows: pl.DataFrame) -> pl.DataFrame:
     empty = {name: no_texts if name in ("options", "other_answers") else pl.lit("") for name in _CASE[1:]}
     given = {name: pl.col(name).fill_null(value) if name in rows.columns else value for name, value in empty.items()}
     return rows.with_columns(text=_unwrapped(rows["predictions"].fill_null("")), **given).select(_CASE)
+
+
+def _is_sentence(texts: pl.Series) -> pl.Series:
+    distinct = texts.unique()
+    return texts.is_in(distinct.filter(distinct.str.contains(_SENTENCE)).implode())
 
 
 def _unwrapped(replies: pl.Series) -> pl.Series:
@@ -175,5 +210,5 @@ def _reference_letter(reference: str) -> str | None:
 
 
 def _could_be_equal(text: str, reference: str) -> bool:
-    """Normalising drops articles and little else, so a reply with far more words is not worth normalising."""
-    return len(text.split()) <= 2 * len(reference.split()) + 3
+    """Normalising drops articles and little else, so a far longer reply is not worth normalising."""
+    return len(text.split()) <= 2 * len(reference.split()) + 2

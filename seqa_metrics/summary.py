@@ -10,6 +10,7 @@ from seqa_metrics.accuracy import ACCURACY_ROWS
 from seqa_metrics.consistency import GROUP_ACCURACY, consensus_curve, level_summary, tally_groups
 from seqa_metrics.intervals import Estimate, Resampler
 from seqa_metrics.pairs import estimate_pair_accuracy
+from seqa_metrics.rewrites import DISTANCES, IS_ORIGINAL, distance_summary, rewrites_of
 from seqa_metrics.scorers import YES_OR_NO, Judge, choose_scorer, grade
 
 BREAKDOWNS = ("question_type", "modality", "organ")
@@ -33,13 +34,15 @@ _INPUTS = {
 }
 
 
-def resolve_scorer(scorer: str, tables: Iterable[pl.DataFrame]) -> str:
+def resolve_scorer(scorer: str, tables: Iterable[pl.DataFrame], judge: "Judge | None" = None) -> str:
     """One scorer for several tables of predictions: `auto` is `lenient` if any of them replies in sentences.
+
+    With a `judge`, `auto` is `judge`.
 
     >>> resolve_scorer("auto", [pl.DataFrame({"prediction": ["It is the liver."], "answer": ["liver"]})])
     'lenient'
     """
-    return choose_scorer(scorer, map(_inputs, tables))
+    return choose_scorer(scorer, map(_inputs, tables), judge)
 
 
 def resampling_units(table: pl.DataFrame) -> tuple[str, pl.Series]:
@@ -79,10 +82,10 @@ class Scored:
         judge: "Judge | None" = None,
     ) -> None:
         self.table, self.judge = table, judge
-        self.scorer = resolve_scorer(scorer, [table])
+        self.scorer = resolve_scorer(scorer, [table], judge)
         self.unit, units = resampling_units(table)
         self.resampler = resampler or Resampler(units)
-        labels = [table[name] for name in (*BREAKDOWNS, "variant") if name in table.columns]
+        labels = [table[name] for name in (*BREAKDOWNS, "variant", "origin") if name in table.columns]
         self.rows = grade(_inputs(table), self.scorer, judge).with_columns(*labels, self.resampler.blocks)
 
     @cached_property
@@ -97,7 +100,7 @@ class Scored:
     def estimates(self) -> dict[str, Estimate]:
         """The headline figures."""
         truth = pl.col("truth")
-        cells = self._cells(pl.when(truth.is_in(YES_OR_NO)).then(truth))
+        cells = _cells(self.rows, pl.when(truth.is_in(YES_OR_NO)).then(truth))
         yes, no = (self._mean(cells.filter(part=word)) for word in YES_OR_NO)
         estimates = self._accuracies(cells)
         estimates["balanced_yes_no"] = yes.halfway_to(no)
@@ -110,47 +113,90 @@ class Scored:
         return estimates
 
     def summary(self) -> dict[str, Any]:
+        """Every figure, as `seqa score --json` prints them."""
         result: dict[str, Any] = {
             "rows": self.rows.height,
             "groups": None if self.groups is None else self.groups.height,
-            "missing": self.table["prediction"].null_count(),
+            "missing": self.rows["reading"].null_count(),
+            "unanswered": (self.rows["reading"] == "").sum(),
             "scorer": self.scorer,
             "resampled": self.unit,
             **dict.fromkeys(("tar_sc", *AGREEMENT_FIGURES)),
             **figures(self.estimates),
         }
-        if self.groups is not None and (reworded := self.groups.filter("is_reworded")).height:
+        breakdowns = {name: self._breakdown(self.rows, pl.col(name)) for name in BREAKDOWNS if name in self.rows}
+        if self.groups is not None and self.groups["is_reworded"].any():
             result["consensus"] = consensus_curve(self.groups)
-            result["consistency_histogram"] = level_summary(reworded)["consistency_histogram"]
+            result["consistency_histogram"] = level_summary(self.groups.filter("is_reworded"))["consistency_histogram"]
             if "variant" in self.rows.columns:
-                original = pl.col("variant").cast(pl.String) == "0"
-                result |= self._breakdown(pl.when(original).then(pl.lit("originals")).otherwise(pl.lit("rewrites")))
-        result["breakdowns"] = {name: self._breakdown(pl.col(name)) for name in BREAKDOWNS if name in self.rows.columns}
+                part = pl.when(IS_ORIGINAL).then(pl.lit("originals")).otherwise(pl.lit("rewrites"))
+                result |= self._breakdown(self.rows, part)
+                rewrites = rewrites_of(self.rows)
+                breakdowns |= self._rewrite_breakdowns(rewrites)
+                if "distance" in breakdowns:
+                    result["rewrite_distance"] = distance_summary(rewrites)
+        result["breakdowns"] = breakdowns
+        if self.judge is not None:
+            result["judge"] = self._judge_summary(self.judge)
         return result
 
     def difference(self, other: "Scored") -> dict[str, Any]:
         """These figures minus those of the same rows under the same resampler."""
-        return figures(
-            {name: self.estimates[name] - value for name, value in other.estimates.items() if name in self.estimates}
-        )
+        shared = [name for name in other.estimates if name in self.estimates]
+        return figures({name: self.estimates[name] - other.estimates[name] for name in shared})
 
-    def _cells(self, part: pl.Expr) -> pl.DataFrame:
-        """Credit summed by block, answer type and `part`: all that an accuracy needs, in far fewer rows."""
-        return self.rows.group_by("block", "answer_types", part=part).agg(pl.col("credit").sum(), pl.len())
+    def reordered(self, places: pl.Series, resampler: Resampler) -> "Scored":
+        """The rows at these places under another resampler, without grading them again."""
+        other = object.__new__(Scored)
+        other.scorer, other.judge, other.unit, other.resampler = self.scorer, self.judge, self.unit, resampler
+        other.table, other.rows = self.table[places], self.rows[places].with_columns(resampler.blocks)
+        return other
 
-    def _mean(self, cells: pl.DataFrame) -> Estimate:
-        return self.resampler.mean(cells["block"], cells["credit"], cells["len"])
+    def _mean(self, cells: pl.DataFrame, column: str = "credit") -> Estimate:
+        return self.resampler.mean(cells["block"], cells[column], cells["len"])
 
     def _accuracies(self, cells: pl.DataFrame) -> dict[str, Estimate]:
         return {name: self._mean(cells.filter(where)) for name, where in ACCURACY_ROWS.items()}
 
-    def _breakdown(self, part: pl.Expr) -> dict[str, Any]:
-        cells = self._cells(part).drop_nulls("part")
+    def _breakdown(self, rows: pl.DataFrame, part: pl.Expr, *shares: str) -> dict[str, Any]:
+        """The accuracies, and the mean of each column in `shares`, for the commonest values of `part`."""
+        cells = _cells(rows, part, *shares).drop_nulls("part")
         sizes = cells.group_by("part").agg(pl.col("len").sum()).sort("len", "part", descending=[True, False])
+        breakdown = {}
+        for value, size in sizes.head(MAX_BREAKDOWN_VALUES).iter_rows():
+            own = cells.filter(part=value)
+            estimates = self._accuracies(own) | {name: self._mean(own, name) for name in shares}
+            breakdown[value] = {"rows": size, **figures(estimates)}
+        return breakdown
+
+    def _rewrite_breakdowns(self, rewrites: pl.DataFrame) -> dict[str, Any]:
+        breakdowns = {}
+        if "origin" in rewrites.columns and rewrites.height:
+            breakdowns["origin"] = self._breakdown(rewrites, pl.col("origin"), "changed")
+        if "distance" in rewrites.columns and rewrites.height:
+            bands = self._breakdown(rewrites, pl.col("distance"), "changed")
+            breakdowns["distance"] = {band: bands[band] for band in DISTANCES if band in bands}
+        return breakdowns
+
+    def _judge_summary(self, judge: Judge) -> dict[str, Any]:
+        """The judge sees only rows that the rules left uncredited, so each one that it credits is a disagreement."""
+        from seqa_metrics.judge import as_endpoint
+
+        question = pl.col("questions") if "questions" in self.rows.columns else pl.lit("")
+        referred = self.rows.with_columns(question=question).filter("is_referred")
+        cases = referred.select("question", reference="references", reply="predictions", judge="verdict")
+        cases = cases.unique(maintain_order=True)
         return {
-            value: {"rows": size, **figures(self._accuracies(cells.filter(part=value)))}
-            for value, size in sizes.head(MAX_BREAKDOWN_VALUES).iter_rows()
+            "model": as_endpoint(judge).name,
+            "judged": cases["judge"].count(),
+            "unjudged": cases["judge"].null_count(),
+            "disagreements": cases.filter("judge").with_columns(rules=False).to_dicts(),
         }
+
+
+def _cells(rows: pl.DataFrame, part: pl.Expr, *more: str) -> pl.DataFrame:
+    """Credit summed by block, answer type and `part`: all that an accuracy needs, in far fewer rows."""
+    return rows.group_by("block", "answer_types", part=part).agg(pl.col("credit", *more).sum(), pl.len())
 
 
 def _inputs(table: pl.DataFrame) -> pl.DataFrame:
@@ -160,10 +206,11 @@ def _inputs(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    """Each estimate's value under its name, and their `intervals`."""
     points = {name: estimate.point for name, estimate in estimates.items()}
     return points | {"intervals": {name: estimate.interval for name, estimate in estimates.items()}}
 
 
-def summarize(table: pl.DataFrame, scorer: str = "auto") -> dict[str, Any]:
+def summarize(table: pl.DataFrame, scorer: str = "auto", judge: "Judge | None" = None) -> dict[str, Any]:
     """All figures for a table of predictions, as `seqa score --json` prints them."""
-    return Scored(table, scorer).summary()
+    return Scored(table, scorer, judge=judge).summary()

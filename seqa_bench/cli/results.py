@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from seqa_bench.cli.options import Columns, Data, Source, Split, column_mapping
+from seqa_bench.cli.options import BaseUrl, Columns, Concurrency, Data, Rate, Source, Split, column_mapping
 from seqa_bench.display import scores as display
 from seqa_bench.display.audit import audit_tables
 from seqa_bench.display.table import FORMATS, Table
@@ -24,7 +24,16 @@ def score(
     source: Source = None,
     split: Split = "test",
     column: Columns = None,
-    scorer: Annotated[str, Option(help="How answers are compared: auto, exact, lenient or recall.")] = "auto",
+    scorer: Annotated[str, Option(help="How answers are compared: auto, exact, lenient, recall or judge.")] = "auto",
+    judge: Annotated[
+        str | None,
+        Option(
+            metavar="ENDPOINT", help="The judge scorer's LLM: gemini[:MODEL] or openai:MODEL.", rich_help_panel="LLM"
+        ),
+    ] = None,
+    base_url: BaseUrl = None,
+    concurrency: Concurrency = 4,
+    requests_per_minute: Rate = 60,
     as_json: Json = False,
     style: Format = "table",
     report: Annotated[Path | None, Option(help="Also write an HTML report to this file.")] = None,
@@ -38,7 +47,14 @@ def score(
         import seqa_datasets
 
         corpus = seqa_datasets.read(data, source)
-    results = score_files(files, corpus, split, scorer, column_mapping(column))
+    endpoint = None
+    if judge:
+        from seqa_core.llm import Endpoint
+
+        endpoint = Endpoint.named(
+            judge, base_url=base_url, concurrency=concurrency, requests_per_minute=requests_per_minute
+        )
+    results = score_files(files, corpus, split, scorer, column_mapping(column), endpoint)
     if report or plots:
         from seqa_bench.report import save_plots, write_report
 
@@ -51,9 +67,11 @@ def score(
         print(json.dumps(scores if len(scores) > 1 else scores[0], indent=2))
     else:
         tables = [table for each in scores for table in display.main_tables(each)]
-        print_tables(
-            tables + (display.comparison(scores) if len(scores) > 1 else display.breakdown_tables(scores[0])), style
-        )
+        if len(scores) > 1:
+            tables += display.comparison(scores)
+        else:
+            tables += display.breakdown_tables(scores[0])
+        print_tables(tables, style)
     for each in scores:
         for note in each["notes"]:
             log.info(f"{each['file']}: {note}")
@@ -73,4 +91,5 @@ def audit(
 
 
 def print_tables(tables: Iterable[Table], style: str = "table") -> None:
+    """Print tables to standard output, in the named format."""
     print("\n".join(map(choose("format", style, FORMATS), tables)), end="")

@@ -1,28 +1,31 @@
 """From files to results, and the comparison of several."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from seqa_bench.scoring.joining import check_unique, join_predictions
-from seqa_bench.scoring.layouts import COLUMNS, read_predictions
+from seqa_bench.scoring.layouts import COLUMNS
+from seqa_bench.scoring.loading import load_predictions
 from seqa_core import __version__
-from seqa_core.errors import SeqaError
-from seqa_core.rows import answer_type, question_keys, question_type
+from seqa_core.rows import question_keys
 from seqa_metrics.intervals import Resampler
-from seqa_metrics.normalization import normalize_answers
 from seqa_metrics.scorers import Judge
-from seqa_metrics.summary import Scored
+from seqa_metrics.summary import UNITS, Scored, resampling_units, resolve_scorer
 
 if TYPE_CHECKING:
     from seqa_datasets import Corpus
 
+FILE_FACTS = ("model", "rule")
+"""Columns that go into the scores, if they hold a single value."""
+
 
 @dataclass(frozen=True)
 class Result:
+    """One table of predictions, graded row by row in `scored`, and summed up in `scores`."""
+
     scored: Scored
     scores: dict[str, Any]
     """What `seqa score --json` prints."""
@@ -34,21 +37,29 @@ def score_files(
     split: str = "test",
     scorer: str = "auto",
     columns: Mapping[str, str] | None = None,
+    judge: "Judge | None" = None,
 ) -> list[Result]:
-    """Score each file. A later one with the same rows as the first gets `difference`: itself minus the first."""
+    """Score predictions files, all with one scorer.
+
+    Args:
+        paths: The files. A later one with the first one's rows gets `difference`: itself minus the first.
+        corpus: The dataset, for its references, groups and images. Without it, each file must hold its references.
+        split: The dataset's split that the files answer.
+        scorer: `auto`, `exact`, `lenient`, `recall` or `judge`.
+        columns: Our name for a column, and the files' name for it, as in `{"prediction": "model_output"}`.
+        judge: The LLM of the `judge` scorer: an `Endpoint`, or a name such as `openai:MODEL`.
+
+    For example, `score_files([Path("predictions.jsonl")])[0].scores["accuracy"]`.
+    """
+    files = [load_predictions(path, columns, corpus, split) for path in paths]
+    scorer = resolve_scorer(scorer, [file.table for file in files], judge)
     results: list[Result] = []
-    for path in paths:
-        file, notes = read_predictions(path, columns), list[str]()
-        if corpus:
-            table, way = join_predictions(file, corpus.split(split), corpus.about.name, path)
-            notes += [f"Rows were matched to the dataset by {way}, not by id."] * (way != "id")
-        else:
-            table = _standing_alone(file, path, notes)
-        result = score_table(table, scorer, corpus, notes, file=str(path))
+    for path, file in zip(paths, files, strict=True):
+        result = score_table(file.table, scorer, corpus, file.notes, judge, file=str(path), columns=file.columns)
         if results:
             result.scores["difference"] = paired_difference(result.scored, results[0].scored)
             if not result.scores["difference"]:
-                notes.append(f"Its rows are not those of {paths[0]}, so the two are not paired. Give --data.")
+                file.notes.append(f"Its rows are not those of {paths[0]}, so the two are not paired. Give --data.")
         results.append(result)
     return results
 
@@ -61,65 +72,77 @@ def score_table(
     judge: "Judge | None" = None,
     **facts: Any,
 ) -> Result:
+    """Score a table of predictions. `facts` go into the scores as they are, and `notes` gains what a reader needs."""
     organs = [name for name in COLUMNS["organ"] if name in table.columns]
     scored = Scored(table.with_columns(organ=organs[0]) if organs else table, scorer, judge=judge)
-    scores = facts | scored.summary() | {"notes": notes, "seqa_version": __version__, "format_version": 1}
+    scores = _single_values(table) | facts | scored.summary()
+    scores |= {"notes": notes, "seqa_version": __version__, "format_version": 1}
     if corpus:
         about = corpus.about
         scores |= {"dataset": about.name, "fingerprint": corpus.fingerprint, "synthetic": about.synthetic}
-    if scores["missing"]:
-        notes.append(
-            f"{scores['missing']:,} of {scores['rows']:,} predictions are missing or empty, and count as wrong."
-        )
-    if "consensus" not in scores:
-        notes.append(
-            "Consistency needs groups of rewrites: predict on an LD dataset, and keep group_id or give --data."
-        )
-    if scored.unit in ("group", "row"):
-        notes.append(f"With no image ids, the intervals resample {scored.unit}s and may be too narrow. Give --data.")
+    notes.extend(_notes(scores))
     return Result(scored, scores)
 
 
 def paired_difference(one: Scored, other: Scored) -> dict[str, Any] | None:
     """`one` minus `other` on the same resamples, if both hold the same rows in any order."""
-    tables = [one.table, other.table]
-    forms = {"answer": normalize_answers, "question": question_keys, "image_id": pl.Series.clone, "id": pl.Series.clone}
-    keys = {name: [form(t[name]) for t in tables] for name, form in forms.items() if all(name in t for t in tables)}
-    if "question" in keys:  # Tools number rows and name images in their own ways.
-        keys = {name: pair for name, pair in keys.items() if name in ("answer", "question") or _same_values(*pair)}
-    frames = [pl.DataFrame(list(columns)).with_row_index() for columns in zip(*keys.values(), strict=True)]
-    frames = [frame.sort(list(keys), maintain_order=True) for frame in frames]
-    if len(keys) < 2 or not frames[0].drop("index").equals(frames[1].drop("index")):
+    keys = _shared_keys(one, other)
+    if len(keys) < 2:
         return None
-    tables = [table[frame["index"]] for table, frame in zip(tables, frames, strict=True)]
-    units = [table[name] for name in ("image_id", "group_id") for table in tables if name in table]
-    resampler = Resampler(next((unit for unit in units if not unit.has_nulls()), frames[0]["index"]))
-    first, second = (Scored(table, one.scorer, resampler) for table in tables)
-    return first.difference(second)
+    ordered = [
+        pl.DataFrame({name: pair[side] for name, pair in keys.items()})
+        .with_row_index("place")
+        .sort(list(keys), maintain_order=True)
+        for side in (0, 1)
+    ]
+    if not ordered[0].drop("place").equals(ordered[1].drop("place")):
+        return None
+    places = [frame["place"] for frame in ordered]
+    # Of the two files, the one that knows the larger unit gives it to both.
+    largest_first = [*UNITS.values(), "row"]
+    side = 0 if largest_first.index(one.unit) <= largest_first.index(other.unit) else 1
+    _, units = resampling_units((one, other)[side].table)
+    resampler = Resampler(units.gather(places[side]))
+    return one.reordered(places[0], resampler).difference(other.reordered(places[1], resampler))
 
 
-def _same_values(one: pl.Series, other: pl.Series) -> bool:
-    return one.sort().equals(other.sort())
+def _shared_keys(one: Scored, other: Scored) -> dict[str, tuple[pl.Series, pl.Series]]:
+    """The columns by which the two tables' rows can be told to be the same."""
+    keys = {"answer": (one.rows["truth"], other.rows["truth"])}
+    if "question" in one.table and "question" in other.table:
+        keys["question"] = (question_keys(one.table["question"]), question_keys(other.table["question"]))
+    for name in ("image_id", "id"):
+        if name in one.table and name in other.table:
+            # Tools number rows and name images in their own ways. Then the questions must do.
+            are_named_alike = one.table[name].sort().equals(other.table[name].sort())
+            if are_named_alike or "question" not in keys:
+                keys[name] = (one.table[name], other.table[name])
+    return keys
 
 
-def _standing_alone(file: pl.DataFrame, path: Path, notes: list[str]) -> pl.DataFrame:
-    """A file that holds its own references."""
-    if "answer" not in file.columns or not file["answer"].str.contains(r"\S").any():
-        raise SeqaError(f"{path} has no reference answers. Give --data, or --column answer=NAME.")
-    if "id" in file.columns:
-        check_unique(file["id"], path)
-    if "group_id" in file.columns and file["group_id"].has_nulls():
-        raise SeqaError(f"{path}: data row {file['group_id'].is_null().arg_true()[0] + 1} has no group_id.")
-    if file["answer"].has_nulls():
-        notes.append(f"{file['answer'].null_count():,} rows have no reference answer, and count as wrong.")
-    given = pl.col("answer_type") if "answer_type" in file.columns else pl.lit(None, pl.String)
-    table = file.with_columns(pl.col("answer").fill_null("")).with_columns(answer_type=answer_type(given))
-    if "answer_type" not in file.columns or not table["answer_type"].is_in(["open", "closed"]).all():
-        notes.append("The file does not mark open and closed questions, so those answered yes or no count as closed.")
-        table = table.with_columns(answer_type=answer_type(pl.lit(None, pl.String)))
-    if "question" in file.columns and "question_type" not in file.columns:
-        table = table.with_columns(question_type=question_type(pl.col("question")))
-    if "variant" not in file.columns and {"id", "group_id"} <= set(file.columns):
-        is_original = table["id"] == table["group_id"]
-        table = table.with_columns(variant=(~is_original).cast(pl.Int32)) if is_original.any() else table
-    return table
+def _single_values(table: pl.DataFrame) -> dict[str, Any]:
+    values = {name: table[name].unique() for name in FILE_FACTS if name in table.columns}
+    return {name: found[0] for name, found in values.items() if len(found) == 1 and found[0] is not None}
+
+
+def _notes(scores: dict[str, Any]) -> Iterator[str]:
+    rows = scores["rows"]
+    if scores["missing"]:
+        yield f"{scores['missing']:,} of {rows:,} predictions are missing or empty, and count as wrong."
+    if scores["unanswered"]:
+        yield (
+            f"{scores['unanswered']:,} of {rows:,} replies commit to no answer, and count as wrong. "
+            "They refuse, hedge, stray from the question, or end while still reasoning."
+        )
+    if "judge" in scores:
+        judge = scores["judge"]
+        yield (
+            f"{judge['model']} credited {len(judge['disagreements']):,} of the {judge['judged']:,} distinct open "
+            "replies that the rules had not. The report and --json list them."
+        )
+        if judge["unjudged"]:
+            yield f"It gave no verdict on {judge['unjudged']:,} more, which count as wrong. Run again to ask again."
+    if "consensus" not in scores:
+        yield "Consistency needs groups of rewrites: predict on an LD dataset, and keep group_id or give --data."
+    if scores["resampled"] in ("group", "row"):
+        yield f"With no image ids, the intervals resample {scores['resampled']}s and may be too narrow. Give --data."

@@ -56,7 +56,8 @@ def read(text: str, question: str = "", options: Sequence[str] = ()) -> Reading:
     if letter := lone_letter(text):
         return Reading("letter", letter, letter.lower())
     if asked.is_polar:
-        word = yes_no.implied(text, asked) if normalize_answer(text) != normalize_answer(stem) else None
+        is_echo = text.lower().rstrip("?.") == stem.lower().strip("?. ")
+        word = None if is_echo else yes_no.implied(text, asked)
         return _yes_or_no(word) if word else _bare(text)
     return _open_reading(text, asked, word)
 

@@ -13,6 +13,8 @@ from seqa_metrics.reading.questions import Question
 from seqa_metrics.reading.statements import Statement, statement
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_ONLY_A_DIGIT = re.compile(r"[1-9][.)]?")
+_DIGIT = re.compile(r"\d")
 _BY_PLACE = re.compile(rf"(?i)\b({'|'.join(_ORDINALS)}|last) (?:option|choice)\b|\b(?:option|choice) #?([1-9])\b")
 
 
@@ -29,7 +31,7 @@ def named_option(text: str, options: tuple[str, ...], question: Question) -> int
         return place
     places = (
         named_letters(text, len(options))
-        or _by_place(text, len(options))
+        or _by_place(text, options)
         or _by_yes_or_no(text, options, question)
         or _by_terms(text, options, question)
         or _by_terms(text, [option.partition(",")[0] for option in options], question)
@@ -50,8 +52,10 @@ def _normalized(options: tuple[str, ...]) -> list[str]:
     return [normalize_answer(option) for option in options]
 
 
-def _by_place(text: str, count: int) -> set[int]:
-    places = set()
+def _by_place(text: str, options: tuple[str, ...]) -> set[int]:
+    count, places = len(options), set()
+    if _ONLY_A_DIGIT.fullmatch(text) and not any(map(_DIGIT.search, _normalized(options))):
+        places.add(int(text[0]) - 1)
     for ordinal, number in _BY_PLACE.findall(text):
         if number:
             places.add(int(number) - 1)

@@ -19,11 +19,19 @@ MAX_SENTENCE_CHARACTERS = 2000
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\b[A-Z]\.)\s+|\n")
 _LIST_ITEM = re.compile(r"\n[ \t\n]{0,8}(?:[-*+\u2022]|\d\d?[.)])[ \t]+")
 _LEAD_IN = re.compile(r":[ \t]{0,8}\n\s*")
-_STATES_A_RULE = re.compile(r"(?i)\b(?:typically|usually|generally|in general|often|sometimes|can (?:also|cause|occur))\b")
+_DEFINES = re.compile(
+    r"(?i)(?!(?:the|this|these|there|it|that|here|its|what|yes|no|also|\w+ed|\w+ly)\b)[\w' -]{1,40}"
+    r" (?:is an?|refers? to|occurs? when) (?!(?:\w+ )?(?:possibility|finding|feature))"
+)
+_STATES_A_RULE = re.compile(
+    r"(?i)\b(?:typically|usually|generally|in general|often|sometimes|can (?:also|cause|occur))\b"
+)
 _POINTS_AT_THE_IMAGE = re.compile(
     r"(?i)\b(?:image|picture|here|this case|patient|appears?|seen|visible|present|noted|shown|observed|likely)\b"
 )
-_SUBJECT = re.compile(r"(?i)(?!th(?:is|ese|ere)\b|it\b)([^,]{1,80}?) (?:is|are|uses?|can|consists?|contains?|refers?)\b")
+_SUBJECT = re.compile(
+    r"(?i)(?!th(?:is|ese|ere)\b|it\b)([^,]{1,80}?) (?:is|are|uses?|can|consists?|contains?|refers?)\b"
+)
 _LIST_JOINERS = frozenset((cue.COMMA, cue.AND, cue.OR))
 _JOINERS = _LIST_JOINERS | {cue.ASIDE, cue.LANDMARK, cue.GLOSS, cue.GLOSS_END}
 
@@ -62,9 +70,20 @@ def sentences(text: str) -> list[str]:
     if "\n" in text:
         text = _LEAD_IN.sub(": ", _LIST_ITEM.sub(", ", text)).replace(":,", ",")
     found = [part[:MAX_SENTENCE_CHARACTERS] for part in _SENTENCE_END.split(text) if part and not part.endswith("?")]
+    if len(found) > 2 and all(part.count(" ") < 2 for part in found):  # "Cyst. Scar. Stone." is a list too.
+        return [", ".join(found)[:MAX_SENTENCE_CHARACTERS]]
     if len(found) > MAX_SENTENCES:
         return found[: MAX_SENTENCES // 2] + found[-MAX_SENTENCES // 2 :]
     return found
+
+
+def is_definition(sentence: str) -> bool:
+    """Whether a sentence says what a word means.
+
+    >>> is_definition("A cyst is a sac of fluid."), is_definition("The lesion is a cyst.")
+    (True, False)
+    """
+    return bool(_DEFINES.match(sentence))
 
 
 def is_general(sentence: str, topic: frozenset[Term]) -> bool:
@@ -73,7 +92,7 @@ def is_general(sentence: str, topic: frozenset[Term]) -> bool:
     >>> is_general("CT scanners use X-rays.", frozenset()), is_general("A cyst is also seen.", frozenset())
     (True, False)
     """
-    if _STATES_A_RULE.search(sentence):
+    if _STATES_A_RULE.search(sentence) or is_definition(sentence):
         return True
     if _POINTS_AT_THE_IMAGE.search(sentence):
         return False
@@ -93,6 +112,17 @@ def clauses(sentence: str) -> list[Clause]:
         _assign_roles(clause)
         _apply_negation(clause)
     return found
+
+
+def statements_of(clause: Clause) -> list[Clause]:
+    """A clause split where "and" or a comma brings a new subject with a verb of its own."""
+    parts: list[Clause] = [[]]
+    for phrase in clause:
+        stands_alone = phrase.joiner in (cue.AND, cue.COMMA) and phrase.starts_anew and phrase.has_verb
+        if stands_alone and any(earlier.has_verb for earlier in parts[-1]):
+            parts.append([])
+        parts[-1].append(phrase)
+    return parts
 
 
 def _split(sentence: list[str]) -> Iterator[Clause]:

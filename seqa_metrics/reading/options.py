@@ -13,24 +13,27 @@ _INSTRUCTION = re.compile(r"\n|(?<=[\s.])(?:Answer|Please|Reply|Respond|Select|C
 _LETTER = r"[(\[]?(?P<letter>[A-Z])[)\]]?(?![\w+'\u2019]|-\w)"
 _ONLY_A_LETTER = re.compile(r"(?i)\W{0,3}(?:(?:option|choice|letter) )?\(?([a-z])[\s.):\]\"']{0,4}")
 _OPENING_LETTER = re.compile(
-    r"[\"']?(?:[(\[]([A-Za-z])[)\]]|([A-Za-z])\)|([A-Z])(?:[.:,](?![a-z]\.)|[ \t]*\n| - | \())"
+    r"[\"']?(?:[(\[]([A-Za-z])[)\]]|([A-Za-z])\)"
+    r"|([A-Z])(?:[.:,](?![a-z]\.)|[ \t]*\n| - | \(|(?<![AI]) (?!cells?\b|lines?\b|mode\b)))"
 )
 _DECLARED_LETTER = re.compile(
     r"(?i:\b(?:answer|option|choice|diagnosis|letter)(?: here| to (?:this|the|your) question)?"
     r"(?: is| would be| should be| must be|:)(?: (?:most )?(?:likely|probably|therefore|clearly))?"
     r"|\b(?:choose|select|pick|go with|say|it is|it's|it must be|therefore,?|thus,?|hence,?|so,?))"
     rf"[\s:\"']{{1,6}}(?i:(?:option|choice) )?{_LETTER}"
-    r"|(?i:answer is:? )\(?(?P<small>[a-z])\)?\.?$"
+    r"|(?i:(?:answer|option|choice) is:? )\(?(?P<small>[a-z])\)?\.?$"
 )
 _PRAISED_LETTER = re.compile(
     rf"(?<![\w-]){_LETTER} (?:is|seems|looks|would be) (?:the )?(?:correct|right|best|answer|most \w+)"
 )
 _MENTIONED_LETTER = re.compile(r"(?i:option|choice) \(?([A-Z])\b|\(([A-Z])\)|(?<=[\s:])([A-Z])(?:\)|[.:] (?=\w)|\.?$)")
-_MORE_LETTERS = re.compile(r"[.)]?(?:,? (?:or|and)(?: maybe| possibly)? |\s?[,/&]\s?)(?:[Oo]ption )?\(?([A-Z])\b(?!-)")
+_MORE_LETTERS = re.compile(
+    r"[.)]?(?:,? (?:or|and)(?: maybe| possibly)? |\s?[,/&]\s?|\n(?=[A-Z]\.?(?:\n|$)))(?:[Oo]ption )?\(?([A-Z])\b(?!-)"
+)
 _REJECTED_BEFORE = re.compile(r"(?i)(?:\bnot|n't|\bthan|\bunlike|\binstead of|\brules? out|\bexcludes?) \(?$")
 _REJECTED_AFTER = re.compile(r"(?i)[^.\n]{0,60}?\b(?:is|are) (?:not|incorrect|wrong|unlikely|less)\b")
 _USUAL_LETTERS = "ABCDEF"
-_MAY_NAME_A_LETTER = re.compile(r"\b[B-F]\b|\bA\b(?! (?!because|since|or |is )\w)|^\W?[a-f](?:\W?$|\))")
+_MAY_NAME_A_LETTER = re.compile(r"[A-F](?<!\w.)\b(?<!A(?= (?!because|since|or |is )\w))")
 _SPECIES = re.compile(r"[A-F]\. (?:coli|diff|albicans|fumigatus|histolytica|cereus|neoformans|faecalis)")
 _WORD_FOLLOWS = re.compile(r" (?!because|since|as\b|is\b|or\b|and\b|which|given|due|based)[a-z]")
 
@@ -64,7 +67,8 @@ def lone_letter(text: str) -> str | None:
     >>> lone_letter("B. radius"), lone_letter("The answer is (C)."), lone_letter("E. coli")
     ('B', 'C', None)
     """
-    if not _MAY_NAME_A_LETTER.search(text) or _SPECIES.match(text):
+    may_name_one = len(text) <= len("(b).") or _MAY_NAME_A_LETTER.search(text)
+    if not may_name_one or _SPECIES.match(text):
         return None
     letters = _chosen_letters(text, _USUAL_LETTERS, are_options_known=False)
     return letters.pop() if len(letters) == 1 else None
@@ -93,22 +97,30 @@ def _chosen_letters(text: str, valid: str, are_options_known: bool = True) -> se
                 return _with_further_letters(letter, text, match.end(), valid)
     if text[:1] in valid and _MORE_LETTERS.match(text, 1):
         return _with_further_letters(text[0], text, 1, valid)
-    mentioned = {
-        match[match.lastindex or 0] for match in _MENTIONED_LETTER.finditer(text) if not _is_rejected(text, match)
-    } & set(valid)
-    opening = _OPENING_LETTER.match(text)
-    letter = opening[opening.lastindex or 0].upper() if opening else ""
-    if letter and letter in valid:
-        is_a_list = len(mentioned | {letter}) == len(valid) or re.match(r"[^.\n]{0,80} or \(?[A-Z][.)]", text[2:])
-        return mentioned | {letter} if is_a_list else {letter}
-    if not are_options_known:
-        return set()
     # Reasoning may go through all the options, and then give its choice on a line of its own.
     *earlier, last_line = text.splitlines() or [""]
     closing = _OPENING_LETTER.match(last_line)
-    if closing and earlier and not _OPENING_LETTER.match(earlier[-1]):
-        return {closing[closing.lastindex or 0].upper()} & set(valid)
-    return mentioned
+    if closing and earlier and not _OPENING_LETTER.match(earlier[-1]) and _stands_apart(closing, earlier):
+        return {_letter_of(closing)} & set(valid)
+    mentioned = {
+        _letter_of(match) for match in _MENTIONED_LETTER.finditer(text) if not _is_rejected(text, match)
+    } & set(valid)
+    opening = _OPENING_LETTER.match(text)
+    letter = _letter_of(opening) if opening else ""
+    if letter and letter in valid:
+        is_a_list = len(mentioned | {letter}) == len(valid) or re.match(r"[^.\n]{0,80} or \(?[A-Z][.)]", text[2:])
+        return mentioned | {letter} if is_a_list else {letter}
+    return mentioned if are_options_known else set()
+
+
+def _letter_of(match: re.Match[str]) -> str:
+    return match[match.lastindex or 0].upper()
+
+
+def _stands_apart(closing: re.Match[str], earlier: list[str]) -> bool:
+    """Whether the last line's letter does more than go on with a list of the options."""
+    letters = [_letter_of(match) for match in map(_OPENING_LETTER.match, earlier) if match]
+    return not letters or ord(_letter_of(closing)) != ord(letters[-1]) + 1
 
 
 def _with_further_letters(letter: str, text: str, position: int, valid: str) -> set[str]:

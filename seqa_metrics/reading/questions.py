@@ -19,7 +19,10 @@ _EXPECTED_KINDS = (
     (re.compile(r"\b(?:what|which)(?: is the)? colou?r"), {"color"}),
     (re.compile(r"\b(?:planes?|projection|orientation)\b|\b(?:what|which)(?: is the)? view\b"), {"plane"}),
     (re.compile(r"\b(?:weighting|sequence)\b"), {"sequence"}),
-    (re.compile(r"modality|(?:type|kind|sort) of (?:imag|scan|study)|imaging (?:tech|meth)|scanner"), {"modality"}),
+    (
+        re.compile(r"modality|(?:type|kind|sort) of (?:imag|scan|study)|imaging (?:tech|meth)|scanner|what scan"),
+        {"modality"},
+    ),
     (re.compile(r"\b(?:what|which) side\b"), {"side"}),
     (re.compile(r"\bwhere\b|\blocation\b|\b(?:what|which) (?:\w+ )?(?:part|region|area|lobe)s?\b"), PLACES),
     (re.compile(r"\b(?:what|which) (?:(?:is|are) the )?(?:\w+ )?(?:organ|bone)s?\b"), ANATOMY | {"side"}),
@@ -31,13 +34,16 @@ _INSTRUCTION = re.compile(
 _SENTENCE_START = re.compile(r"question:|[.!\n]\s|\n")
 _AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did|can|could|has|have|had|will|would|should|may|might)(?:n't)?\b")
 _ASKS_OPENLY = re.compile(
-    r"\b(?:what|which|where|how|why|who|whose|when)\b|^(?:please )?(?:describe|name|identify|list|state|give|specify|count)\b"
+    r"\b(?:what|which|where|how|why|who|whose|when)\b"
+    r"|^(?:please )?(?:describe|name|identify|list|state|give|specify|count)\b"
 )
 _REQUEST = re.compile(
     r"(?:can|could|would|will|do) you (?:please )?(?:tell|say|know|name|describe|specify|state|list|identify the)\b"
 )
 _ASKS_WHETHER = re.compile(r"\bwhether\b|\b(?:me|say|tell|know|determine|confirm|check|state) if\b|\byes or no\b")
-_EXISTENTIAL = re.compile(r"\b(?:there|any|evidence|signs?|either|present|shows?|have|contains?|see|or not|yes or no)\b")
+_EXISTENTIAL = re.compile(
+    r"\b(?:there|any|evidence|signs?|either|present|shows?|have|contains?|see|or not|yes or no)\b"
+)
 _SUPERLATIVE = re.compile(r"\b(?:largest|biggest|smallest|main|most|primary)\b")
 
 
@@ -60,6 +66,8 @@ class Question(NamedTuple):
     """Whether it speaks of something abnormal."""
     gives_a_relation: bool
     """Whether it has a phrase such as "next to", which a reply may complete."""
+    compared_with: frozenset[Term]
+    """The second thing in "Is the liver larger than the spleen?"."""
 
 
 @lru_cache(maxsize=65536)
@@ -79,6 +87,7 @@ def read_question(question: str) -> Question:
         is_polar = False
     kinds = next((kinds for pattern, kinds in _EXPECTED_KINDS if pattern.search(text)), ())
     topic = denied.union(*(phrase.asserted for phrase in phrases))
+    landmarks = [phrase for phrase in phrases if phrase.joiner == cue.LANDMARK]
     seeks_a_finding = term("abnormal") in with_broader(topic)
     if not is_polar:
         topic |= {term("abnormal")}  # "The abnormality is ..." is a frame, whatever the question called it.
@@ -90,7 +99,8 @@ def read_question(question: str) -> Question:
         kinds=frozenset(() if is_polar or alternatives else kinds),
         wants_one=bool(alternatives or _SUPERLATIVE.search(text)),
         seeks_a_finding=seeks_a_finding,
-        gives_a_relation=any(phrase.joiner == cue.LANDMARK for phrase in phrases),
+        gives_a_relation=bool(landmarks),
+        compared_with=frozenset(each for phrase in landmarks for each in phrase.asserted),
     )
 
 
@@ -111,7 +121,7 @@ def _is_polar(text: str) -> bool:
 
 
 def _any_will_do(text: str, alternatives: tuple[frozenset[Term], ...]) -> bool:
-    """"Is there a mass or a cyst?" takes yes or no, while "Is there a left or a right effusion?" takes a choice."""
+    """ "Is there a mass or a cyst?" takes yes or no, while "Is there a left or a right effusion?" takes a choice."""
     first, second, *_ = alternatives
     return bool(_EXISTENTIAL.search(text)) and not any(rivals(each) & second for each in first)
 
@@ -131,7 +141,7 @@ def _alternatives(question: list[str]) -> tuple[frozenset[Term], ...]:
         is_listed = before[:1] in ([cue.COMMA], [cue.OR])
         # The first choice may run on from the subject, as in "Is the lesion solid or cystic?".
         choices.append(run if is_listed else run[: len(last)])
-        if not is_listed or cue.VERB in before[1:] and not _is_bare_item(before[1:]):
+        if not is_listed or (cue.VERB in before[1:] and not _is_bare_item(before[1:])):
             break
     shared = set(last).intersection(*choices)
     distinct = tuple(frozenset(choice) - shared for choice in reversed(choices))

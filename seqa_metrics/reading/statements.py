@@ -29,6 +29,7 @@ class Statement:
     """What is only one side of an "or"."""
     has_denial: bool = False
     is_conclusion: bool = False
+    is_tentative: bool = False
 
 
 def statement(sentence: str, question: Question) -> Statement:
@@ -41,13 +42,13 @@ def statement(sentence: str, question: Question) -> Statement:
     """
     said, parsed = Statement(), clauses(sentence)
     for clause in parsed:
-        _add_clause(said, clause, MAIN)
+        _add_clause(said, clause, MAIN, question)
     if said.asserted <= question.topic:
         for clause in parsed:
-            _add_clause(said, clause, TENTATIVE)
+            _add_clause(said, clause, TENTATIVE, question)
     if question.gives_a_relation and said.asserted <= question.topic:  # "What is it next to?"
         for clause in parsed:
-            _add_clause(said, clause, ASIDE)
+            _add_clause(said, clause, ASIDE, question)
     if question.alternatives:
         _turn_comparison(said, question)
     return said
@@ -64,11 +65,24 @@ def answering_statement(text: str, question: Question) -> Statement:
             if said.is_conclusion and _fits(said, question):
                 return said
     first = None
-    for said in observations(parts, question):
+    seen = observations(parts, question)
+    for said in seen:
         if _fits(said, question):
-            return said
+            return _with_further_guesses(said, seen, question)
         first = first or said
     return first or Statement()
+
+
+def _with_further_guesses(said: Statement, later: Iterator[Statement], question: Question) -> Statement:
+    """ "It may be A. It may be B." offers two guesses."""
+    following = next(later, None) if said.is_tentative else None
+    if following and following.is_tentative and _fits(following, question):
+        kinds = {each.kind for each in key_terms(said, question)}
+        if any(each.kind in kinds for each in following.asserted - said.asserted - question.topic):
+            said.items += following.items
+            said.asserted |= following.asserted
+            said.guessed |= said.asserted
+    return said
 
 
 def observations(parts: list[str], question: Question) -> Iterator[Statement]:
@@ -128,30 +142,48 @@ def _fits(said: Statement, question: Question) -> bool:
     if question.alternatives:
         return any(choice & new for choice in question.alternatives)
     if said.has_denial and not new:
-        return bool(said.denied & question.topic) or not said.denied
+        # After "The heart is normal", a later sentence may still name a finding.
+        return bool(said.denied & question.topic - {term("abnormal")}) or not said.denied
     asks_for_the_setting = question.kinds & IMAGING or ("region" in question.kinds and not question.seeks_a_finding)
     if not asks_for_the_setting:
         new -= setting(said)
     return any(each.kind in question.kinds for each in new) if question.kinds else bool(new)
 
 
-def _add_clause(said: Statement, clause: Clause, role: str) -> None:
+def _add_clause(said: Statement, clause: Clause, role: str, question: Question) -> None:
     listed: list[Phrase] = []
     for phrase in clause:
         if phrase.role == role:
-            listed = [*listed[-8:], phrase] if phrase.joiner in (cue.COMMA, cue.OR, cue.GLOSS_END) else [phrase]
-            if phrase.joiner == cue.OR:
+            if phrase.joiner not in (cue.COMMA, cue.OR, cue.GLOSS_END):
+                listed = []
+            listed.append(phrase)
+            is_another_guess = cue.MAYBE in phrase.tokens and said.is_tentative
+            if phrase.joiner == cue.OR or is_another_guess:
                 said.guessed.update(*(each.asserted for each in listed))
-            if phrase.asserted:
-                said.items.append(phrase.asserted)
-                said.asserted.update(phrase.asserted)
-            said.denied.update(phrase.denied)
-            said.has_denial = said.has_denial or phrase.has_denial
-            said.is_conclusion = said.is_conclusion or cue.CONCLUSION in phrase.tokens
+                listed = []
+            _add_phrase(said, phrase, question)
         elif phrase.role == GLOSS:
             said.glossed.update(phrase.asserted)
         elif phrase.role == ASIDE:
             said.mentioned.update(phrase.asserted, phrase.denied)
+
+
+def _add_phrase(said: Statement, phrase: Phrase, question: Question) -> None:
+    said.denied.update(phrase.denied)
+    said.has_denial |= phrase.has_denial
+    said.is_conclusion |= cue.CONCLUSION in phrase.tokens
+    said.is_tentative |= phrase.role == TENTATIVE
+    # Asked what is broken, "The ulna is normal" and "The ulna is not broken" set the ulna aside.
+    is_normal = question.seeks_a_finding and "normal" in phrase.asserted and "normal" not in question.topic
+    if is_normal and not any("normal" in choice for choice in question.alternatives):
+        said.denied.add(term("abnormal"))
+        said.has_denial = True
+        said.mentioned.update(phrase.asserted)
+    elif phrase.denied and phrase.has_verb and set(phrase.denied) <= question.topic - question.denied:
+        said.mentioned.update(phrase.asserted)
+    elif phrase.asserted:
+        said.items.append(phrase.asserted)
+        said.asserted.update(phrase.asserted)
 
 
 def _turn_comparison(said: Statement, question: Question) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from seqa_metrics.normalization import NUMBER_WORDS
+from seqa_metrics.normalization import NUMBER_WORDS, numbers_in_digits
 
 _NUMBER = r"(?:\d{1,9}(?:,\d{3})?(?:\.\d{1,9})?|\.\d{1,9})"
 _LENGTH_UNIT = r"(?:[cm]m|(?:centi|milli)met(?:er|re)s?)\b"
@@ -59,6 +59,8 @@ def words(text: str) -> list[str]:
     ['2', 'hemorrhage', 'are', 'not', '15mm', '20mm', ';', 'her2', 'negative', ',', 'grade', '2']
     """
     text = text.lower().replace("\u2212", "-").replace("\u2013", "-").replace("\u2014", " - ")
+    if "ty-" in text:  # "Twenty-one" is one number. Those of a single word are looked up below.
+        text = numbers_in_digits(text)
     return [word for token in _TOKEN.findall(text) for word in _words_of(token)]
 
 
@@ -87,7 +89,7 @@ def _words_of(token: str) -> tuple[str, ...]:
         return _without_apostrophe(token)
     if token.endswith("-"):
         return _signed(token[:-1])
-    if not token[0].isalpha() or token.startswith("between "):
+    if _MEASUREMENT_PART.match(token.removeprefix("between ")):
         return _measurement(token)
     if levels := _SPINAL_LEVELS.fullmatch(token):
         return levels[1] + levels[2], (levels[3] or levels[1]) + levels[4]

@@ -3,7 +3,18 @@
 import re
 from functools import lru_cache
 
-from seqa_metrics.reading.clauses import ASIDE, DOUBTED, GLOSS, MAIN, Clause, clauses, is_general, sentences
+from seqa_metrics.reading.clauses import (
+    ASIDE,
+    DOUBTED,
+    GLOSS,
+    MAIN,
+    Clause,
+    clauses,
+    is_definition,
+    is_general,
+    sentences,
+    statements_of,
+)
 from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
 from seqa_metrics.reading.questions import ANATOMY, IMAGING, Question
 
@@ -12,25 +23,28 @@ YES, NO, BOTH = "yes", "no", "both"
 _ADVERB = r"(?:(?:most |very |almost )?(?:likely|probably|definitely|certainly|clearly|absolutely|apparently),? )"
 _WORD_ENDS = r"(?= ?(?:$|[,.;:!\n)\"'\u2013\u2014]|- |\()| (?:it|there|this|these|they|the|i|because|as|since|but)\b)"
 _WORD = rf"[\"'(]?{_ADVERB}?(?:(?P<yes>yes|yeah|yep|yup)\b|(?P<no>no|nope)(?!-\w){_WORD_ENDS})"
-_OPENING_WORD = re.compile(rf"(?:(?:well|oh|hmm|based on [^,.\n]{{1,60}}|(?:in|from) th[^,.\n]{{1,40}}), |\W{{0,3}}){_WORD}")
+_OPENING_WORD = re.compile(
+    rf"(?:(?:well|oh|hmm|based on [^,.\n]{{1,60}}|(?:in|from) th[^,.\n]{{1,40}}), |\W{{0,3}}){_WORD}"
+)
 _DECLARED_WORD = re.compile(
-    r"(?:\banswer(?: to [^.\n]{1,80}?)? (?:is|would be)|\b(?:say|guess|so|therefore|thus|hence|actually|wait|mean"
+    r"(?:\banswer(?: to [^.\n]{1,80}?)? (?:is|would be)|\b(?:it is|say|guess|so|therefore|thus|hence|actually|wait|mean"
     rf"|conclusion|correction))[,.:!\u2026 ]{{1,5}}{_WORD}"
 )
-_LATER_WORD = re.compile(rf"[.!?,:\n]\s{{0,4}}{_WORD}")
+_LATER_WORD = re.compile(rf"[.!?,\n]\s{{0,4}}{_WORD}")
 _BOTH_WORDS = re.compile(
     r"\byes\W{1,4}(?:(?:and|or|but also|maybe)\W{1,3})?no\b(?! [a-z])|\bno\W{1,4}(?:(?:and|or|maybe)\W{1,3})?yes\b"
     r"|\byes\W{1,3}(?:and|or)\W{1,3}no\b|\byes/no\b"
 )
 _ALONE_YES = re.compile(
-    rf"{_ADVERB}?(?:true|correct|affirmative|positive|present|visible|absolutely|definitely|certainly|indeed|of course"
+    rf"{_ADVERB}?(?:true|correct|affirmative|positive|present|visible|absolutely|definitely|indeed"
     r"|probably|likely|most likely|that(?: is|'s) (?:correct|right|true)|i (?:think|believe) so"
-    r"|(?:it|there|they) (?:is|are|does|do|has|was)(?: present| visible)?)(?:\W{0,3}$|[,.] )"
+    r"|(?:it|there|they) (?:is|are|does|do|has|was)(?: present| visible)?)\W{0,3}$"
 )
 _ALONE_NO = re.compile(
     rf"{_ADVERB}?(?:false|incorrect|negative|not(?: really| at all| likely)?|i do(?: not|n't) (?:think|believe) so)"
     r"(?:\W{0,3}$|[,.] )"
 )
+_FIRST_WORDS = re.compile(r"[,.] ")
 _THEN_DECLINES = re.compile(
     r"\W{1,3}i(?: can(?:not|'t)| am (?:unable|not able) to|'m (?:unable|not able) to) "
     r"(?:determine|tell|provide|say|answer|diagnose|interpret|see the image)"
@@ -67,25 +81,45 @@ def implied(text: str, question: Question) -> str | None:
     """Yes or no, from the first sentence that affirms or denies what the question asks.
 
     >>> from seqa_metrics.reading.questions import read_question
-    >>> [implied(text, read_question("Is the heart enlarged?")) for text in ("Cardiomegaly.", "A normal heart.", "A CT.")]
+    >>> asked = read_question("Is the heart enlarged?")
+    >>> [implied(text, asked) for text in ("Cardiomegaly.", "A normal heart.", "A CT.")]
     ['yes', 'no', None]
     """
-    # "Is there a mass or a cyst?" asks two things, and yes to either is yes.
-    topics = [question.topic | choice for choice in question.alternatives] or [question.topic]
-    asked = [(topic, _focus(topic)) for topic in topics]
+    asked = _things_asked(question)
     for place, sentence in enumerate(sentences(text)):
-        if place > 0 and is_general(sentence, frozenset().union(*topics)):
+        is_explanation = is_general(sentence, asked[0][0]) if place > 0 else is_definition(sentence)
+        if is_explanation:
             continue
-        verdicts = {_verdict(clause, *each, place == 0) for clause in clauses(sentence) for each in asked}
+        parsed = clauses(sentence)
+        parts = [part for clause in parsed for part in statements_of(clause)]
+        verdicts = {_verdict(part, *each, place == 0) for part in parts for each in asked}
+        if verdicts == {None} and len(parts) > len(parsed):  # The question may ask two things at once.
+            verdicts = {_verdict(clause, *each, place == 0) for clause in parsed for each in asked}
         if YES in verdicts or NO in verdicts:
             is_asked_negatively = any(question.denied & focus for _, focus in asked)
-            return YES if (YES in verdicts) != is_asked_negatively else NO
+            is_turned = is_asked_negatively != _swaps_the_comparison(parts[0], question)
+            return YES if (YES in verdicts) != is_turned else NO
         if BOTH in verdicts:
             return None
-    return None
+    # Weaker signs count last: "Verdict: no", and the first word of "Correct, as I said".
+    return stated(text.rpartition(":")[2].strip()) or stated(_FIRST_WORDS.split(text, 1)[0])
 
 
 @lru_cache(maxsize=65536)
+def _things_asked(question: Question) -> list[tuple[frozenset[Term], frozenset[Term]]]:
+    """The topic and focus of each. "Is there a mass or a cyst?" asks two things, and yes to either is yes."""
+    topics = [question.topic | choice for choice in question.alternatives] or [question.topic]
+    return [(topic, _focus(topic)) for topic in topics]
+
+
+def _swaps_the_comparison(clause: Clause, question: Question) -> bool:
+    """Asked if A is larger than B, "B is larger than A" says no."""
+    if not question.compared_with:
+        return False
+    subject = question.topic - question.compared_with
+    return question.compared_with <= _terms(clause, MAIN) and bool(subject & _terms(clause, ASIDE))
+
+
 def _focus(topic: frozenset[Term]) -> frozenset[Term]:
     """What is in question. In "Is there a mass in the liver on this CT?", that is only the mass."""
     specific = frozenset(each for each in topic if each.kind != "generic")
@@ -115,6 +149,8 @@ def _verdict(clause: Clause, topic: frozenset[Term], focus: frozenset[Term], ope
         is_affirmed_too = any(focus <= with_broader(phrase.asserted) and not phrase.denied for phrase in firm)
         return YES if is_affirmed_too else NO
     asserted = with_broader(said)
+    if term("bilateral") in asserted:
+        asserted |= {term("left"), term("right")}
     opposed = {each for each in focus - asserted if rivals(each) & asserted}
     missing = focus - asserted - opposed - _terms(clause, ASIDE)
     if opposed and not missing - _setting(missing):  # "Normal", asked if it is abnormal; "MRI", asked if it is a CT.

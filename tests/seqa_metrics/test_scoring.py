@@ -3,9 +3,11 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from seqa_metrics import is_correct, vqa_accuracy
-from seqa_metrics.summary import Scored, summarize
+from seqa_metrics.summary import Scored, resolve_scorer, summarize
 
 
 def test_the_shared_cases(real_data):
@@ -74,3 +76,82 @@ def test_intervals_follow_the_number_of_images_not_of_rows(images):
     table = table.with_columns(answer=pl.lit("a"), answer_type=pl.lit("open"))
     low, high = Scored(table).estimates["accuracy"].interval
     assert high - low == pytest.approx(2 * 1.96 * 0.5 / images**0.5, rel=0.12)
+
+
+def test_intervals_resample_patients_where_they_are_known():
+    table = pl.DataFrame({"image_id": list("abcd"), "patient": ["p", "p", "p", None], "prediction": "a"})
+    scored = Scored(table.with_columns(answer=pl.lit("a"), answer_type=pl.lit("open")))
+    assert (scored.unit, scored.resampler.units) == ("patient", 2)
+
+
+def test_a_group_with_different_references_is_no_rewording():
+    rows = {"group_id": list("aabb"), "prediction": ["yes", "no", "no", "no"], "answer": ["yes", "no", "no", "no"]}
+    assert summarize(pl.DataFrame(rows | {"answer_type": "closed"}))["inconsistent"] == 0
+
+
+def test_rewrites_are_broken_down_by_origin_and_distance():
+    rows = [
+        ("original", "Is the heart enlarged?", "yes"),
+        ("rules", "Tell me: is the heart enlarged?", "Yes, it is."),
+        ("bank", "The heart is enlarged?", "yes"),
+        ("bank", "Is the heart too big?", "no"),
+        ("bank", "Any cardiomegaly?", None),
+    ]
+    table = pl.DataFrame(rows, ["origin", "question", "prediction"], orient="row").with_row_index("variant")
+    table = table.with_columns(answer=pl.lit("yes"), answer_type=pl.lit("closed"), group_id=pl.lit("g"))
+    scores = summarize(table)
+    bank = scores["breakdowns"]["origin"]["bank"]
+    assert (bank["rows"], bank["accuracy"], bank["changed"]) == pytest.approx((3, 1 / 3, 2 / 3))
+    changed = [(band, part["changed"]) for band, part in scores["breakdowns"]["distance"].items()]
+    assert changed == [("holds the original", 0), ("near", 0), ("middle", 1), ("far", 1)]
+    overlap = pytest.approx((4 / 6 + 1 + 3 / 6 + 0) / 4)
+    assert scores["rewrite_distance"] == {"overlap": overlap, "verbatim": 0.25, "too_close": False}
+    assert summarize(table.head(2))["rewrite_distance"]["too_close"]
+    assert "rewrite_distance" not in summarize(table.tail(3))
+
+
+YES_NO_REPLIES = [
+    *("yes", "No.", "Yes, there is a mass.", "There is no mass.", "A mass is seen.", "absent", "Yes and no.", None),
+    *("I cannot tell.", "<think>Yes?</think>No", "<think>Yes", "liver", "The liver is large.", "B", "no mass"),
+]
+CHOICE_REPLIES = [
+    *("A", "(B)", "C. tibia", "radius", "It is the ulna.", "The answer is B", "A or B", "femur", "yes", None),
+    *("I cannot tell.", "<think>A, B or C</think><answer>C</answer>", "The second option."),
+]
+KINDS = {
+    "yes/no": (YES_NO_REPLIES, ["yes", "No"], {"question": "Is there a mass?"}),
+    "yes/no without questions": (YES_NO_REPLIES, ["yes", "No"], {}),
+    "yes/no with an or": (YES_NO_REPLIES, ["yes", "No"], {"question": "Is the liver large or cystic?"}),
+    "listed": (CHOICE_REPLIES, ["A", "B", "tibia"], {"question": "Which bone? A. ulna B. radius C. tibia"}),
+    "options": (CHOICE_REPLIES, ["ulna", "radius", "tibia"], {"options": ["ulna", "radius", "tibia"]}),
+    "letters alone": (CHOICE_REPLIES, ["A", "B", "C"], {"question": "Which bone?"}),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=20)
+@given(st.data(), st.sampled_from(["auto", "exact", "lenient", "recall"]))
+def test_consistency_never_depends_on_the_reference_of_a_closed_question(kind, data, scorer):
+    replies, references, more = KINDS[kind]
+    rows = data.draw(st.lists(st.tuples(st.sampled_from(replies), st.integers(0, 2)), min_size=2, max_size=12))
+    records = [{"prediction": reply, "group_id": group, "answer_type": "closed", **more} for reply, group in rows]
+    found = [Scored(pl.DataFrame(records).with_columns(answer=pl.lit(answer)), scorer) for answer in references]
+    for scored in found[1:]:
+        assert scored.rows["vote"].equals(found[0].rows["vote"])
+        assert scored.groups["level"].equals(found[0].groups["level"])
+    # And no reply is right whatever the reference.
+    assert (sum(scored.rows["credit"] for scored in found) <= 1).all()
+
+
+@pytest.mark.parametrize(
+    ("replies", "scorer"),
+    [
+        (["yes", "left lung", "ring enhancing lesion in the left lobe"], "exact"),
+        (["<think>It is hard to say.</think><answer>No.</answer>"], "exact"),
+        (["Yes, it is"], "lenient"),
+        (["liver"] * 19 + ["It is the liver."], "lenient"),
+        (["liver"] * 20 + ["It is the liver."], "exact"),
+    ],
+)
+def test_auto_is_lenient_for_sentences(replies, scorer):
+    assert resolve_scorer("auto", [pl.DataFrame({"prediction": replies, "answer": "a"})]) == scorer
