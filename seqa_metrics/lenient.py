@@ -4,10 +4,11 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from seqa_metrics.reading import Reading
-from seqa_metrics.reading.clauses import clauses, sentences
+from seqa_metrics.reading.clauses import clauses
 from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
 from seqa_metrics.reading.options import split_options
 from seqa_metrics.reading.questions import IMAGING, Question, read_question
+from seqa_metrics.reading.sentences import sentences
 from seqa_metrics.reading.statements import (
     Statement,
     answering_statement,
@@ -38,7 +39,7 @@ def states_answer(text: str, reading: Reading, reference: str, question: str = "
     asked = read_question(split_options(question)[0])
     said = reading.statement or answering_statement(text, asked)
     wanted, required = _reference(reference, asked)
-    if says_none(wanted, asked) or wanted.asserted == {"0"}:
+    if (says_none(wanted, asked) and not asked.alternatives) or wanted.asserted == {"0"}:
         return says_none(said, asked) or reading.vote in ("0", "no")
     if "number" in asked.kinds and all(each.kind == "number" for each in required):
         return bool(required) and set(key_terms(said, asked)) == required

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 from seqa_metrics.normalization import normalize_answer
 from seqa_metrics.reading import yes_no
 from seqa_metrics.reading.choices import named_option
-from seqa_metrics.reading.clauses import DOUBTED, clauses, sentences
+from seqa_metrics.reading.clauses import DOUBTED, clauses
 from seqa_metrics.reading.options import lone_letter, split_options
 from seqa_metrics.reading.questions import Question, read_question
+from seqa_metrics.reading.sentences import sentences
 from seqa_metrics.reading.statements import Statement, answering_statement, key_terms, says_none
 
 MAX_BARE_WORDS = 3
@@ -66,6 +67,10 @@ def _open_reading(text: str, asked: Question, stated: str | None) -> Reading:
     said = answering_statement(text, asked)
     terms = key_terms(said, asked)
     is_chosen = any(choice.intersection(terms) for choice in asked.alternatives)
+    refused = [choice for choice in asked.alternatives if choice & said.denied]
+    if len(refused) == 1 and not is_chosen and not stated:
+        answer = " ".join(["not", *sorted(term.word for term in refused[0])])
+        return Reading("phrase", answer, answer, said)
     # "Is it swollen or inflamed?" may be a yes/no question after all.
     word = stated or (yes_no.implied(text, asked) if asked.alternatives and not is_chosen else None)
     if word:

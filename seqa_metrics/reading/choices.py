@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from seqa_metrics.normalization import normalize_answer
 from seqa_metrics.reading import yes_no
-from seqa_metrics.reading.clauses import sentences
 from seqa_metrics.reading.lexicon import Term, with_broader
 from seqa_metrics.reading.options import named_letters
 from seqa_metrics.reading.questions import Question
+from seqa_metrics.reading.sentences import sentences
 from seqa_metrics.reading.statements import Statement, statement
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")

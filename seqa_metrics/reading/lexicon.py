@@ -159,7 +159,7 @@ def _word_meaning(word: str) -> tuple[str, ...]:
     if (word,) in lexicon.meanings:
         return lexicon.meanings[word,]
     if word.lstrip("-")[:1].isdigit():
-        return (Term(word, "ordinal" if word.endswith("th") else "size" if word.endswith("mm") else "number"),)
+        return (Term(word, "size" if word.endswith("mm") else "number"),)
     unlisted = Term(word, "finding" if word.endswith(_DISEASE_ENDINGS) else "other")
     return (lexicon.by_stem.get(unlisted, unlisted),)
 

@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from seqa_metrics.reading import lexicon as cue
-from seqa_metrics.reading.clauses import MAX_SENTENCE_CHARACTERS, clauses
+from seqa_metrics.reading.clauses import clauses
 from seqa_metrics.reading.lexicon import Term, rivals, term, tokens, with_broader
+from seqa_metrics.reading.sentences import MAX_SENTENCE_CHARACTERS
 
 ANATOMY = frozenset(("region", "system", "organ"))
 PLACES = ANATOMY | {"side", "position"}
@@ -69,6 +70,11 @@ class Question(NamedTuple):
     compared_with: frozenset[Term]
     """The second thing in "Is the liver larger than the spleen?"."""
 
+    @property
+    def asks_for_the_setting(self) -> bool:
+        """Whether it asks what kind of image this is, or of which part of the body."""
+        return bool(self.kinds & IMAGING) or ("region" in self.kinds and not self.seeks_a_finding)
+
 
 @lru_cache(maxsize=65536)
 def read_question(question: str) -> Question:
@@ -122,6 +128,8 @@ def _is_polar(text: str) -> bool:
 
 def _any_will_do(text: str, alternatives: tuple[frozenset[Term], ...]) -> bool:
     """ "Is there a mass or a cyst?" takes yes or no, while "Is there a left or a right effusion?" takes a choice."""
+    if len(alternatives) < 2:
+        return "or not" in text
     first, second, *_ = alternatives
     return bool(_EXISTENTIAL.search(text)) and not any(rivals(each) & second for each in first)
 
@@ -132,6 +140,8 @@ def _alternatives(question: list[str]) -> tuple[frozenset[Term], ...]:
         return ()
     split = len(question) - 1 - question[::-1].index(cue.OR)
     last = _first_run(question[split + 1 :])
+    if last and (question[split + 1] in (cue.NOT, cue.NON) or _is_negated_before(last[0], question[:split])):
+        return (frozenset(last[:1]),)  # "With or without contrast?" chooses between a term and its denial.
     choices = [last]
     before = question[:split][::-1]
     while last and (run := _first_run(before)):
@@ -146,6 +156,10 @@ def _alternatives(question: list[str]) -> tuple[frozenset[Term], ...]:
     shared = set(last).intersection(*choices)
     distinct = tuple(frozenset(choice) - shared for choice in reversed(choices))
     return distinct if len(distinct) > 1 and all(distinct) else ()
+
+
+def _is_negated_before(choice: Term, before: list[str]) -> bool:
+    return before[-2:] == [cue.NON, choice]
 
 
 def _is_bare_item(backwards: list[str]) -> bool:

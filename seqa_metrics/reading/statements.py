@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from seqa_metrics.reading import lexicon as cue
-from seqa_metrics.reading.clauses import ASIDE, GLOSS, MAIN, TENTATIVE, Clause, Phrase, clauses, is_general, sentences
+from seqa_metrics.reading.clauses import ASIDE, DOUBTED, GLOSS, MAIN, TENTATIVE, Clause, Phrase, clauses
 from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
 from seqa_metrics.reading.questions import IMAGING, Question
+from seqa_metrics.reading.sentences import is_definition, is_general, points_at_the_image, sentences
 
 _MAY_CONCLUDE = re.compile(r"(?i)there?fore|thus|hence|conclusion|summar|answer|diagnosis|impression")
 _SETTING_KINDS = IMAGING | {"specimen"}
@@ -87,11 +88,23 @@ def _with_further_guesses(said: Statement, later: Iterator[Statement], question:
 
 def observations(parts: list[str], question: Question) -> Iterator[Statement]:
     """Those of a reply's sentences that say something new of the image."""
+    has_declined = False
     for place, part in enumerate(parts):
-        if place == 0 or not is_general(part, question.topic):
-            said = statement(part, question)
-            if said.has_denial or not said.asserted <= question.topic:
-                yield said
+        if place == 0:  # An opening definition of the question's own subject only leads in to the answer.
+            is_skipped = len(parts) > 1 and bool(question.kinds) and is_definition(part) and _opens_with(part, question)
+        else:  # What follows a refusal is mostly a lecture.
+            is_skipped = is_general(part, question.topic) or (has_declined and not points_at_the_image(part))
+        if is_skipped:
+            continue
+        said = statement(part, question)
+        if said.has_denial or not said.asserted <= question.topic:
+            yield said
+        elif any(phrase.role == DOUBTED for clause in clauses(part) for phrase in clause):
+            has_declined = True
+
+
+def _opens_with(sentence: str, question: Question) -> bool:
+    return not question.topic.isdisjoint(clauses(sentence)[0][0].asserted[:1])
 
 
 def key_terms(said: Statement, question: Question) -> list[Term]:
@@ -106,17 +119,21 @@ def key_terms(said: Statement, question: Question) -> list[Term]:
     terms = wanted or new
     if len(terms) < 2:
         return terms
+    if "left" in terms and "right" in terms and not said.guessed:
+        terms = list(dict.fromkeys(term("bilateral") if each.kind == "side" else each for each in terms))
     # "The frontal lobe of the brain, on this head CT" is the same answer as "frontal".
-    scene = setting(said) if not question.kinds & IMAGING else set()
+    scene = set() if question.asks_for_the_setting else setting(said)
     implied = {broader for each in terms for broader in with_broader([each]) if broader != each}
     return [each for each in terms if each not in scene and each not in implied and each.kind != "generic"] or terms
 
 
 def says_none(said: Statement, question: Question) -> bool:
     """Whether the answer is that there is no such thing."""
+    if not said.has_denial:
+        return False
     news = {each for each in said.asserted - question.topic if each.kind not in IMAGING and each.kind != "region"}
-    denies_the_topic = said.denied <= question.topic or bool(said.denied & question.topic)
-    return said.has_denial and denies_the_topic and not news
+    denies_the_topic = not said.denied or not said.denied.isdisjoint(question.topic.union(*question.alternatives))
+    return denies_the_topic and not news
 
 
 def _count(said: Statement, numbers: list[Term]) -> list[Term]:
@@ -144,8 +161,7 @@ def _fits(said: Statement, question: Question) -> bool:
     if said.has_denial and not new:
         # After "The heart is normal", a later sentence may still name a finding.
         return bool(said.denied & question.topic - {term("abnormal")}) or not said.denied
-    asks_for_the_setting = question.kinds & IMAGING or ("region" in question.kinds and not question.seeks_a_finding)
-    if not asks_for_the_setting:
+    if not question.asks_for_the_setting:
         new -= setting(said)
     return any(each.kind in question.kinds for each in new) if question.kinds else bool(new)
 
@@ -174,8 +190,12 @@ def _add_phrase(said: Statement, phrase: Phrase, question: Question) -> None:
     said.is_conclusion |= cue.CONCLUSION in phrase.tokens
     said.is_tentative |= phrase.role == TENTATIVE
     # Asked what is broken, "The ulna is normal" and "The ulna is not broken" set the ulna aside.
-    is_normal = question.seeks_a_finding and "normal" in phrase.asserted and "normal" not in question.topic
-    if is_normal and not any("normal" in choice for choice in question.alternatives):
+    is_normal = "normal" in phrase.asserted and "normal" not in question.topic
+    if (
+        is_normal
+        and (question.seeks_a_finding or said.items)
+        and not any("normal" in choice for choice in question.alternatives)
+    ):
         said.denied.add(term("abnormal"))
         said.has_denial = True
         said.mentioned.update(phrase.asserted)

@@ -14,6 +14,7 @@ _MILLIMETRES = {"c": 10, "m": 1}
 _SCALES = "grade|stage|type|class|group|segment|phase|vitamin|hepatitis|influenza|cn|rads"
 _TOKEN = re.compile(
     rf"(?:{_SCALES}) (?:[ivx]{{1,4}}[abc]?|[a-e])\b"  # grade II, vitamin A
+    r"|(?:hyper|hypo|iso|intra|extra)-[a-z]+"
     r"|[ctl]\d\d?[-/][ctls]?\d\d?\b"  # L4/5
     rf"|between {_NUMBER} and {_NUMBER}(?: ?{_LENGTH_UNIT})?"
     r"|[^\W\d_][^\W_]*(?:['\u2019][a-z]{1,2}\b|(?<=\d)\*|-(?![\w-]))?"  # isn't, T2*, HER2-
@@ -25,12 +26,7 @@ _MEASUREMENT_PART = re.compile(rf"((?:^-)?{_NUMBER}) ?({_LENGTH_UNIT})?")
 _SPINAL_LEVELS = re.compile(r"([ctl])(\d+)[-/]([ctls]?)(\d+)")
 _GRADE = re.compile(r"([ivx]+)([abc]?)")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_SAME_WORDS = {
-    **{word: str(number) for word, number in NUMBER_WORDS.items()},
-    **{word: f"{number}th" for number, word in enumerate((*_ORDINALS, "eleventh", "twelfth"), 1)},
-    **{"1st": "1th", "2nd": "2th", "3rd": "3th", "ii": "2", "iii": "3"},
-}
+_SAME_WORDS = {word: str(number) for word, number in NUMBER_WORDS.items()} | {"ii": "2", "iii": "3"}
 _CONTRACTIONS = {"can't": ("cannot",), "won't": ("will", "not"), "let's": ("let", "us")}
 _CLITICS = {"re": ("are",), "m": ("am",), "ve": ("have",), "ll": ("will",), "d": ("would",)}
 _PRONOUNS = ("it", "there", "that", "what", "here", "he", "she")
@@ -44,7 +40,7 @@ _SINGULARS = (
     (re.compile(r"(?<=\w{3})ies$"), "y"),
     (re.compile(r"(?<=\w{3}[^d]o)ses$|(?<=\wsta)ses$"), "sis"),  # stenoses, metastases
     (re.compile(r"(?<=\w{3})ices$"), "ix"),
-    (re.compile(r"(?<=oma)ta$|(?<=\w{3}a)e$|(?<=ss|us|ch|sh)es$|(?<=\w\w[^siu])s$"), ""),
+    (re.compile(r"(?<=oma)ta$|(?<=\w{3}a)e$|(?<=ss|ch|sh)es$|(?<=\w\w[^aoc]us)es$|(?<=\w\w[^siu])s$"), ""),
     (re.compile(r"(?<=\w{3}[^i])i$"), "us"),  # bronchi
     (re.compile(r"(?<=\w{3})um$"), "a"),  # Latin neuters meet in their plural: septum, septa
 )
@@ -93,6 +89,8 @@ def _words_of(token: str) -> tuple[str, ...]:
         return _measurement(token)
     if levels := _SPINAL_LEVELS.fullmatch(token):
         return levels[1] + levels[2], (levels[3] or levels[1]) + levels[4]
+    if "-" in token:
+        return _words_of(token.replace("-", ""))
     if " " in token:
         return _on_a_scale(*token.split())
     return (token,)

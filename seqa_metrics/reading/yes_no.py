@@ -3,20 +3,10 @@
 import re
 from functools import lru_cache
 
-from seqa_metrics.reading.clauses import (
-    ASIDE,
-    DOUBTED,
-    GLOSS,
-    MAIN,
-    Clause,
-    clauses,
-    is_definition,
-    is_general,
-    sentences,
-    statements_of,
-)
+from seqa_metrics.reading.clauses import ASIDE, DOUBTED, GLOSS, MAIN, Clause, clauses, statements_of
 from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
 from seqa_metrics.reading.questions import ANATOMY, IMAGING, Question
+from seqa_metrics.reading.sentences import is_definition, is_general, sentences
 
 YES, NO, BOTH = "yes", "no", "both"
 

@@ -180,6 +180,11 @@ Is it solid or cystic? | It is not solid. | | solid
 Is it solid or cystic? | It is cystic rather than solid. | cystic | solid
 Is it solid or cystic? | It has solid and cystic parts. | | solid, cystic
 Is it a CT or an MRI? | Yes, it is a CT. | CT | MRI
+Is it with or without contrast? | It is a non-contrast CT. | without contrast, noncontrast | with contrast
+Is it a contrast or noncontrast CT? | It is a contrast-enhanced CT. | contrast | noncontrast
+Which side is raised? | The left is raised, while the right is normal. | left | right
+What modality is it? | I cannot see it. Hospitals have scanners. X-rays come first. | | X-ray
+Which rib is broken? | The second rib. | 2nd | 2, 3rd
 What colour is it? | It is dark grey. | gray, dark gray | black
 """
 
