@@ -46,7 +46,7 @@ def score(
     if data:
         import seqa_datasets
 
-        corpus = seqa_datasets.read(data, source)
+        corpus = seqa_datasets.shareable(seqa_datasets.read(data, source))
     endpoint = None
     if judge:
         from seqa_core.llm import Endpoint
