@@ -1,48 +1,96 @@
 """The names that other tools and people give to our columns."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from seqa_core.errors import SeqaError, unknown
-from seqa_core.tables import column_name
+from seqa_core.tables import column_name, filled
 
 Names = Mapping[str, Sequence[str]]
+"""Our name for each column, and the names to look for, in order."""
 
 NAMES: dict[str, Sequence[str]] = {
     "id": ("id", "qid", "question_id"),
     "group_id": ("group_id",),
     "image_id": ("image_id",),
-    "question": ("question", "query", "question_text", "prompt", "q"),
-    "answer": ("answer", "reference", "ground_truth", "gt_answer", "gt", "target", "label", "answer_text", "a"),
+    "question": ("question", "query", "question_text", "questions", "problem", "prompt", "q", "instruction", "input"),
+    "options": ("options", "choices", "answer_choices", "answer_options"),
+    "answer": (
+        *("answer", "answers", "answer_text", "reference", "references", "reference_answer", "ref_answer"),
+        *("ground_truth", "groundtruth", "ground_truth_answer", "gt", "gt_answer", "gt_ans", "answer_gt"),
+        *("gt_response", "gt_label", "gold", "gold_answer", "gold_label", "true_answer", "true_label", "truth"),
+        *("correct_answer", "expected_answer", "target", "target_answer", "label", "labels", "gpt4_answer", "solution"),
+    ),
+    "other_answers": ("other_answers",),
     "answer_type": ("answer_type", "a_type"),
+    "patient": (
+        *("patient_id", "patientid", "mrn", "patient_mrn", "medical_record_number", "patient_number", "patient_no"),
+        *("pat_id", "subject_id", "subjectid", "participant_id", "patient", "patient_name", "patientname"),
+        *("case_id", "caseid", "case_number", "case_no", "subject", "case"),
+    ),
 }
-"""Our name for a column, and the names to look for, in order."""
 
 
 def all_names(names: Names, mapping: Mapping[str, str]) -> set[str]:
-    return {name for options in names.values() for name in options} | set(map(column_name, mapping.values()))
+    """Every name that is looked for. `mapping` is the user's own choice, from our name to theirs.
+
+    >>> sorted(all_names({"id": ("id", "qid")}, {"question": "Frage"}))
+    ['frage', 'id', 'qid']
+    """
+    chosen = {column_name(name) for name in mapping.values() if name}
+    return {name for options in names.values() for name in options} | chosen
 
 
-def standard_columns(
-    table: pl.DataFrame, names: Names, mapping: Mapping[str, str], required: Collection[str], source: Path | str
-) -> pl.DataFrame:
-    """Rename a table's columns to ours. `mapping` is the user's own choice, from our name to theirs."""
-    chosen = {}
+def candidates(table: pl.DataFrame, names: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
+    """The table's columns among `names` that the user has not named for something else. Empty ones come last."""
+    named = set(map(column_name, mapping.values()))
+    present = [name for name in names if name in table.columns and name not in named]
+    return [name for name in present if filled(table[name])] or present
+
+
+def choose_columns(table: pl.DataFrame, names: Names, mapping: Mapping[str, str], source: Path | str) -> dict[str, str]:
+    """The table's column for each of ours that it has. A name that `mapping` leaves empty gets none.
+
+    >>> table = pl.DataFrame({"qid": ["1"], "frage": ["Wo?"], "case": ["upper"]})
+    >>> choose_columns(table, NAMES, {"question": "Frage", "patient": ""}, "t.csv")
+    {'id': 'qid', 'question': 'frage'}
+    """
     for ours, theirs in mapping.items():
         if ours not in names:
             raise unknown("column", ours, names)
-        if column_name(theirs) not in table.columns:
+        if theirs and column_name(theirs) not in table.columns:
             raise SeqaError(f"{source} has no column {theirs!r}. It has: {', '.join(table.columns)}.")
-        chosen[ours] = column_name(theirs)
+    chosen = {}
     for ours, options in names.items():
-        free = [name for name in options if name in table.columns and name not in map(column_name, mapping.values())]
-        if free:
-            chosen.setdefault(ours, free[0])
-    for ours in (name for name in required if name not in chosen):
-        raise SeqaError(
-            f"{source} has no {ours} column among: {', '.join(table.columns)}. Name it with --column {ours}=NAME."
+        found = [column_name(mapping[ours])] if ours in mapping else candidates(table, options, mapping)
+        if found and found[0]:
+            chosen[ours] = found[0]
+    return chosen
+
+
+def has_header(table: pl.DataFrame) -> bool:
+    """Whether a table's columns have names, and not only numbers."""
+    return not all(name.isdecimal() for name in table.columns)
+
+
+def missing_column(ours: str, table: pl.DataFrame, source: Path | str) -> SeqaError:
+    """The error for a table that lacks a column which is needed."""
+    if not has_header(table):
+        return SeqaError(
+            f"{source} has no header, so its columns are numbered {table.columns[0]} to {table.columns[-1]}. "
+            f"Say which is the {ours} with --column {ours}=NUMBER."
         )
-    others = [name for name in table.columns if name not in {*chosen, *chosen.values(), *names}]
-    return table.select(*others, **chosen)
+    return SeqaError(
+        f"{source} has no {ours} column among: {', '.join(table.columns)}. Name it with --column {ours}=NAME."
+    )
+
+
+def columns_note(columns: Mapping[str, str]) -> str:
+    """The sentence that tells the user which columns were taken for what.
+
+    >>> columns_note({"question": "question", "answer": "label"})
+    'Columns taken: question=question; answer=label.'
+    """
+    return f"Columns taken: {'; '.join(f'{ours}={theirs}' for ours, theirs in columns.items())}."

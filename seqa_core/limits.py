@@ -10,6 +10,9 @@ TEXT_CHARACTERS = 2_000
 """For a dataset's question or answer."""
 REPLY_CHARACTERS = 100_000
 TABLE_BYTES = 4 << 30
+TABLE_COLUMNS = 2_000
+SHEET_CELLS = 30_000_000
+"""For the range of a sheet that is mostly empty."""
 ARCHIVE_BYTES = 50 << 30
 ARCHIVE_FILES = 1_000_000
 

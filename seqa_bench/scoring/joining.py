@@ -1,80 +1,87 @@
 """Matches predictions to a dataset's rows. A match is either right or refused."""
 
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
 from seqa_bench.export_ids import export_ids
-from seqa_core.errors import SeqaError
-from seqa_core.rows import question_keys
-from seqa_metrics.normalization import normalize_answers
+from seqa_bench.scoring.evidence import Evidence
+
+Namings = Sequence[tuple[str, pl.DataFrame]]
 
 
-class _NoMatch(Exception):
-    """One way of matching does not fit; the message says why."""
+class NoMatch(Exception):
+    """The predictions do not fit the rows; the message says why."""
 
 
-def join_predictions(file: pl.DataFrame, rows: pl.DataFrame, dataset: str, path: Path) -> tuple[pl.DataFrame, str]:
-    """The dataset's rows with each one's `prediction`, null if it has none, and what they were matched by.
+class Match(NamedTuple):
+    """Each prediction's index among the dataset's rows, and what they were matched by."""
+
+    places: pl.Series
+    way: str
+
+
+def match_rows(file: pl.DataFrame, namings: Namings) -> Match:
+    """Find each prediction's row in a dataset's split, which is given as `Corpus.namings` gives it.
 
     Every question, answer and image that the file states must agree with the row that it is matched to.
     """
-    theirs, ours = _evidence(file, rows)
-    verifiable = bool({"question", "answer"}.intersection(theirs.columns))  # An image has many rows.
-    ways = {
-        "id": lambda: _by_id(file, rows, dataset, verifiable),
-        "position": lambda: _by_position(file, rows, verifiable),
-        "content": lambda: _by_content(theirs, ours, rows),
-    }
-    if "id" in file.columns:
-        check_unique(file["id"], path)
+    evidence = Evidence.of(file, namings[0][1], [rows["image_id"] for _, rows in namings])
     problems = []
-    for way, find in ways.items():
+    for way, find in _ways(file, namings, evidence):
         try:
-            if (places := find()) is not None:
-                _check(places, theirs, ours, rows)
-                replies = pl.repeat(None, rows.height, dtype=pl.String, eager=True).scatter(places, file["prediction"])
-                return rows.with_columns(prediction=replies), way
-        except _NoMatch as problem:
+            places = find()
+            _check(places, evidence)
+        except NoMatch as problem:
             problems.append(str(problem))
-    cause = "; and ".join(dict.fromkeys(problems[:1] + problems[-1:])) if problems else "it has no ids and no questions"
-    raise SeqaError(f"{path} cannot be matched to {dataset}: {cause}. Check --data, --split and --column.")
+        else:
+            return Match(places, way)
+    if not problems:
+        raise NoMatch("it has no ids and no questions")
+    raise NoMatch("; and ".join(dict.fromkeys([problems[0], problems[-1]])))
 
 
-def check_unique(ids: pl.Series, path: Path) -> None:
-    if (ids := ids.drop_nulls()).n_unique() < len(ids):
-        raise SeqaError(f"{path} has duplicate rows for the id {ids.filter(ids.is_duplicated())[0]!r}. Keep one.")
+def _ways(file: pl.DataFrame, namings: Namings, evidence: Evidence) -> Iterator[tuple[str, Callable[[], pl.Series]]]:
+    """The ways that apply, the surest first."""
+    ids = file["id"] if "id" in file.columns else None
+    if ids is None and evidence.is_enough and "row_number" in file.columns and _row_numbers(file["row_number"]) is None:
+        ids = file["row_number"]  # VLMEvalKit's index is the dataset's id.
+    if ids is not None:
+        for dataset, rows in namings:
+            yield "id", partial(_by_id, ids, rows, dataset, evidence.is_enough)
+    if not evidence.is_enough:
+        if "row_number" in file.columns:
+            yield "position", _refuse_row_numbers
+        return
+    _, rows = namings[0]
+    if file.height == rows.height:  # Only a whole split bears an order out.
+        numbers = pl.int_range(rows.height, eager=True)
+        counted = (_row_numbers(file[name]) for name in ("row_number", "id") if name in file.columns)
+        positions = next((places for places in counted if places is not None), numbers)
+        yield "position", lambda: positions
+        # Files named after row numbers are listed as 0, 1, 10, 100, … The Hub's copy of VQA-RAD has that order.
+        yield "position", lambda: numbers.cast(pl.String).arg_sort().gather(positions)
+    if "question" in evidence.theirs.columns:
+        yield "content", lambda: _by_content(evidence, file["prediction"], rows)
 
 
-def _evidence(file: pl.DataFrame, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The columns that both sides have, in a form in which they can be compared."""
-
-    def image_name(column: pl.Series) -> pl.Series:
-        names = {name: str(PurePosixPath(name.lower()).with_suffix("")) for name in column.drop_nulls().unique()}
-        return column.replace(names)
-
-    forms = {"question": question_keys, "answer": normalize_answers, "image_id": image_name}
-    theirs, ours = (
-        pl.DataFrame([form(table[name].fill_null("?")) for name, form in forms.items() if name in file.columns])
-        for table in (file.with_columns(pl.col("^answer$").fill_null("")), rows)
-    )
-    if "image_id" in theirs.columns and not theirs["image_id"].is_in(ours["image_id"].implode()).any():
-        theirs, ours = theirs.drop("image_id"), ours.drop("image_id")  # The tool names images in its own way.
-    return theirs, ours
+def _refuse_row_numbers() -> pl.Series:
+    raise NoMatch("it has only row numbers, and no questions to check them by")
 
 
-def _by_id(file: pl.DataFrame, rows: pl.DataFrame, dataset: str, verifiable: bool) -> pl.Series | None:
-    if "id" not in file.columns:
-        return None
-    ids, numbers = file["id"], pl.int_range(rows.height, eager=True)
-    places = ids.replace_strict(rows["id"], numbers, default=None)
-    if places.has_nulls():
+def _by_id(ids: pl.Series, rows: pl.DataFrame, dataset: str, can_be_checked: bool) -> pl.Series:
+    numbers = pl.int_range(rows.height, eager=True)
+    is_unique = rows["id"].is_unique()  # One of a user's own ids may be one that we gave another row.
+    places = ids.replace_strict(rows["id"].filter(is_unique), numbers.filter(is_unique), default=None)
+    if places.has_nulls() and is_unique.all():
         exported = ids.replace_strict(export_ids(dataset, rows["id"]).cast(pl.String), numbers, default=None)
         places = min(places, exported, key=pl.Series.null_count)
-    if not verifiable and (positions := _row_numbers(ids)) is not None and not places.equals(positions):
-        raise _NoMatch("its ids look like row numbers, and it has no questions to check them by")
+    if not can_be_checked and (positions := _row_numbers(ids)) is not None and not places.equals(positions):
+        raise NoMatch("its ids look like row numbers, and it has no questions to check them by")
     if places.has_nulls():
-        raise _NoMatch(f"{places.null_count()} of its ids are unknown, such as {ids.filter(places.is_null())[0]!r}")
+        raise NoMatch(f"{places.null_count()} of its ids are unknown, such as {ids.filter(places.is_null())[0]!r}")
     return places
 
 
@@ -87,44 +94,51 @@ def _row_numbers(column: pl.Series) -> pl.Series | None:
     return None
 
 
-def _by_position(file: pl.DataFrame, rows: pl.DataFrame, verifiable: bool) -> pl.Series | None:
-    """Only for a whole split, whose every row then bears the order out."""
-    counted = [_row_numbers(file[name]) for name in ("row_number", "id") if name in file.columns]
-    if not verifiable and "row_number" in file.columns:
-        raise _NoMatch("it has only row numbers, and no questions to check them by")
-    if not verifiable or file.height != rows.height:
-        return None
-    return next((places for places in counted if places is not None), pl.int_range(rows.height, eager=True))
+def _by_content(evidence: Evidence, replies: pl.Series, rows: pl.DataFrame) -> pl.Series:
+    """Rows that state the same are paired in order, but only if no other pairing could change an accuracy or a group.
 
-
-def _by_content(theirs: pl.DataFrame, ours: pl.DataFrame, rows: pl.DataFrame) -> pl.Series | None:
-    """Rows that state the same are paired in order, but only if that can change no accuracy and no group."""
-    if "question" not in theirs.columns:
-        return None
-    keys = ours.columns
-    ties = {"turn": pl.int_range(pl.len()).over(keys), "ties": pl.len().over(keys)}
-    alike = (rows["group_id"].is_unique() & ("answer" in keys)).alias("alike")
-    alike_types = pl.col("answer_type").n_unique().over(keys) == 1
-    places = ours.with_columns(alike, rows["answer_type"], **ties).with_row_index("place")
-    places = places.with_columns(alike=pl.col("alike").all().over(keys) & alike_types)
-    found = theirs.with_columns(**ties).join(places, on=[*keys, "turn"], how="left", maintain_order="left")
+    That holds if they all got the same reply, or if they are alike: one answer and type, and no group.
+    """
+    keys = evidence.ours.columns
+    turn = pl.int_range(pl.len()).over(keys)
+    traits = pl.struct(name for name in ("answer", "answer_type", "options", "other_answers") if name in rows.columns)
+    ours = evidence.ours.with_columns(
+        traits=rows.select(traits.struct.json_encode().str.to_lowercase()).to_series(),
+        is_alone=rows["group_id"].is_unique(),
+    )
+    ours = ours.with_columns(
+        place=pl.int_range(pl.len()),
+        turn=turn,
+        rows=pl.len().over(keys),
+        are_alike=(pl.col("is_alone").all() & (pl.col("traits").n_unique() == 1)).over(keys),
+    )
+    theirs = evidence.theirs.with_columns(replies).with_columns(
+        turn=turn, replies=pl.len().over(keys), are_equal=pl.col("prediction").n_unique().over(keys) == 1
+    )
+    found = theirs.join(ours, on=[*keys, "turn"], how="left", maintain_order="left")
+    is_harmless = (pl.col("rows") == pl.col("replies")) & (pl.col("are_alike") | pl.col("are_equal"))
     faults = {
         "is not in it, or is repeated": pl.col("place").is_null(),
-        "fits several rows": (pl.col("ties_right") > 1) & ~(pl.col("alike") & (pl.col("ties") == pl.col("ties_right"))),
+        "fits several rows": (pl.col("rows") > 1) & ~is_harmless,
     }
     for fault, condition in faults.items():
-        for question in found.filter(condition)["question"].head(1):
-            raise _NoMatch(f"the row that asks {question!r} {fault}")
+        questions = found.filter(condition)["question"]
+        if len(questions):
+            raise NoMatch(f"the row that asks {questions[0]!r} {fault}")
     return found["place"]
 
 
-def _check(places: pl.Series, theirs: pl.DataFrame, ours: pl.DataFrame, rows: pl.DataFrame) -> None:
-    for place in places.filter(places.is_duplicated()).head(1):
-        raise _NoMatch(f"it has duplicate predictions for the id {rows['id'][place]!r}")
-    for name in theirs.columns:
-        said, known = theirs[name], ours[name].gather(places)
-        differing, questions = (said != known).arg_true(), set(ours[name].unique())
+def _check(places: pl.Series, evidence: Evidence) -> None:
+    if places.n_unique() < len(places):
+        second = places.is_first_distinct().not_().arg_true()[0]
+        raise NoMatch(f"its row {second + 1} is a second prediction for one of the dataset's rows")
+    for said in evidence.theirs:
+        known = evidence.ours[said.name].gather(places)
+        differing, questions = (said != known).arg_true(), set(evidence.ours[said.name].unique())
         for row, one, other in zip(differing, said.gather(differing), known.gather(differing), strict=True):
             # A prompt may wrap the question in instructions, but must not be another of the dataset's questions.
-            if not (name == "question" and f" {other} " in f" {one} " and one not in questions):
-                raise _NoMatch(f"its row {row + 1} has the {name} {one!r}, where the dataset has {other!r}")
+            if said.name == "question" and f" {other} " in f" {one} " and one not in questions:
+                continue
+            if said.name == "image_id":  # An image's name may be a record number.
+                raise NoMatch(f"its row {row + 1} names another image than the dataset's row")
+            raise NoMatch(f"its row {row + 1} has the {said.name} {one!r}, where the dataset has {other!r}")

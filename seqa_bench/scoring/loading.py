@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from seqa_bench.scoring.joining import check_unique, join_predictions
+from seqa_bench.scoring.alone import standing_alone
 from seqa_bench.scoring.layouts import read_predictions
+from seqa_bench.scoring.on_dataset import on_dataset
+from seqa_core.columns import columns_note
 from seqa_core.errors import SeqaError
-from seqa_core.rows import answer_type, question_type
+from seqa_core.questions import RivalAnswers
+from seqa_metrics.normalization import normalize_answers
 
 if TYPE_CHECKING:
     from seqa_datasets import Corpus
@@ -21,42 +24,78 @@ class Predictions:
     """A predictions file, ready to be scored."""
 
     table: pl.DataFrame
+    """`prediction`, `answer` and `answer_type`, and those other columns of the row schema that are known."""
     columns: dict[str, str]
     """Our name for each column that was taken, and the file's."""
     notes: list[str]
+    """What the user should know of how it was read. The first says which columns were taken."""
 
 
 def load_predictions(
     path: Path, columns: Mapping[str, str] | None = None, corpus: "Corpus | None" = None, split: str = "test"
 ) -> Predictions:
-    """Read a predictions file, and complete it from `corpus` if one is given."""
-    file, notes = read_predictions(path, columns), list[str]()
+    """Read a predictions file, ours or another tool's.
+
+    Args:
+        path: The file.
+        columns: The user's own choice of columns, from our name to theirs.
+        corpus: The dataset. With it, the table is its split, with a null `prediction` where the file has none.
+        split: Which of the dataset's splits was answered.
+
+    Example: `load_predictions(Path("replies.jsonl"), {"prediction": "model_pred"}).table`
+    """
+    try:
+        file = read_predictions(path, columns, split)
+    except RivalAnswers:
+        if corpus is None:
+            raise
+        file = read_predictions(path, {**(columns or {}), "answer": ""}, split)  # The dataset has the references.
+    notes = [columns_note(file.columns), *file.notes]
+    table = _with_telling_ids(file.table, path, notes)
+    if "model" in table.columns and (count := table["model"].n_unique()) > 1:
+        notes.append(f"Its model column names {count:,} models, whose rows are scored together.")
     if corpus is None:
-        return Predictions(_standing_alone(file, path, notes), {}, notes)
-    table, way = join_predictions(file, corpus.split(split), corpus.about.name, path)
-    if way != "id":
-        notes.append(f"Rows were matched to the dataset by {way}, not by id.")
-    return Predictions(table, {}, notes)
+        table = standing_alone(table, path, "answer_type" in file.columns, notes)
+    else:
+        table = on_dataset(table, corpus, split, path, notes)
+    return Predictions(_with_true_groups(table, notes), file.columns, notes)
 
 
-def _standing_alone(file: pl.DataFrame, path: Path, notes: list[str]) -> pl.DataFrame:
-    """A file that holds its own references."""
-    if "answer" not in file.columns or not file["answer"].str.contains(r"\S").any():
-        raise SeqaError(f"{path} has no reference answers. Give --data, or --column answer=NAME.")
-    if "id" in file.columns:
-        check_unique(file["id"], path)
-    if "group_id" in file.columns and file["group_id"].has_nulls():
-        raise SeqaError(f"{path}: data row {file['group_id'].is_null().arg_true()[0] + 1} has no group_id.")
-    if file["answer"].has_nulls():
-        notes.append(f"{file['answer'].null_count():,} rows have no reference answer, and count as wrong.")
-    given = pl.col("answer_type") if "answer_type" in file.columns else pl.lit(None, pl.String)
-    table = file.with_columns(pl.col("answer").fill_null("")).with_columns(answer_type=answer_type(given))
-    if "answer_type" not in file.columns or not table["answer_type"].is_in(["open", "closed"]).all():
-        notes.append("The file does not mark open and closed questions, so those answered yes or no count as closed.")
-        table = table.with_columns(answer_type=answer_type(pl.lit(None, pl.String)))
-    if "question" in file.columns and "question_type" not in file.columns:
-        table = table.with_columns(question_type=question_type(pl.col("question")))
-    if "variant" not in file.columns and {"id", "group_id"} <= set(file.columns):
-        is_original = table["id"] == table["group_id"]
-        table = table.with_columns(variant=(~is_original).cast(pl.Int32)) if is_original.any() else table
-    return table
+def _with_telling_ids(file: pl.DataFrame, path: Path, notes: list[str]) -> pl.DataFrame:
+    """Refuse a row that is there twice. Ids that different questions share, as an image's number, are dropped."""
+    if "id" not in file.columns or _are_distinct(file["id"].drop_nulls()):
+        return file
+    rows = file.filter(pl.col("id").is_not_null()).select("^(id|question|image_id|probe)$")
+    if len(twice := rows.filter(rows.is_duplicated())["id"]):
+        raise SeqaError(f"{path} has duplicate rows for the id {twice[0]!r}. Keep one.")
+    if "probe" in file.columns:
+        return file
+    notes.append("Different questions share an id, so the ids were not used.")
+    return file.drop("id")
+
+
+def _are_distinct(values: pl.Series) -> bool:
+    """Hashes are counted several times faster than texts, and nearly always settle it."""
+    return values.hash().n_unique() == len(values) or values.n_unique() == len(values)
+
+
+def _with_true_groups(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """Rewordings share their answer. Rows that only share a `group_id`, as an image's questions may, are set apart."""
+    if "group_id" not in table.columns:
+        return table
+    keys = [name for name in ("group_id", "probe") if name in table.columns]  # A probe may flip the answer.
+    answers = table.group_by(keys).agg(pl.col("answer").hash().min().alias("a"), pl.col("answer").hash().max())
+    suspects = table.join(answers.filter(pl.col("a") != pl.col("answer")), on=keys, how="semi", nulls_equal=True)
+    suspects = suspects.with_columns(normalize_answers(suspects["answer"]))
+    mixed = suspects.filter(pl.col("answer").n_unique().over(keys) > 1)["group_id"].unique()
+    if mixed.is_empty():
+        return table
+    reworded = table.filter(pl.col("group_id").is_duplicated())["group_id"].n_unique()
+    # If most groups are mixed, the column means something else, and the rest agree by chance.
+    is_apart = pl.lit(True) if 2 * len(mixed) > reworded else pl.col("group_id").is_in(mixed.implode())
+    notes.append(
+        f"{len(mixed):,} of {reworded:,} groups have rows with different references, so they are not rewordings. "
+        f"Consistency leaves {'all groups' if 2 * len(mixed) > reworded else 'them'} out."
+    )
+    own_group = pl.format("{} row {}", "group_id", pl.int_range(1, pl.len() + 1))
+    return table.with_columns(group_id=pl.when(is_apart).then(own_group).otherwise("group_id"))

@@ -52,8 +52,12 @@ def unpack_images(batches: Iterable[Any], name: Path | str) -> pl.DataFrame:
     store = ImageStore()
 
     def cell(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(cell, value))
         if isinstance(value, dict) and value.keys() == {"bytes", "path"}:
             value = value["bytes"] or value["path"]
+        if isinstance(value, dict):
+            return {key: cell(item) for key, item in value.items()}
         return store.add(value) if isinstance(value, bytes) else value
 
     columns: dict[str, list[Any]] = {}

@@ -42,7 +42,7 @@ def test_every_row_comes_back_to_its_group(corpus, tool):
     (result,) = score_files([Path("p.json")], corpus)
     table = result.scored.table
     assert table["prediction"].equals(table["question" if tool == "llava-med" else "answer"])
-    assert (result.scores["groups"], result.scores["notes"]) == (8, [])
+    assert result.scores["groups"] == 8 and not any("not by id" in note for note in result.scores["notes"])
 
 
 def test_separators_in_the_text_break_nothing_and_answer_lists_come_from_train(corpus):

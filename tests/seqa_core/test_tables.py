@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -82,3 +83,81 @@ def test_any_cell_survives_csv(tmp_path, answers, separator):
     rows = [(str(number), answer) for number, answer in enumerate(answers)]
     (tmp_path / "t.csv").write_bytes(delimited([("id", "answer"), *rows], separator).encode())
     assert read_table(tmp_path / "t.csv", EXPECTED).rows() == rows
+
+
+SHAPES = {
+    "nested": {"accuracy": 0.5, "id": "run 3", "errors": [{"code": 1}], "results": RECORDS},
+    "nested twice": {"results": {"slake": RECORDS}},
+    "by id": {record["id"]: {name: record[name] for name in EXPECTED[1:]} for record in RECORDS},
+    "by id, nested": {"score": 1, "rows": {f"row {n}": record for n, record in enumerate(RECORDS)}},
+    "lists of columns": {name: [record[name] for record in RECORDS] for name in EXPECTED},
+    "pandas columns": {name: {str(n): record[name] for n, record in enumerate(RECORDS)} for name in EXPECTED},
+    "pandas split": {"columns": EXPECTED, "index": [0, 1, 2], "data": ROWS},
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_json_of_any_shape_gives_the_same_rows(shape):
+    Path("t.json").write_text(json.dumps(SHAPES[shape]))
+    assert read_table(Path("t.json"), EXPECTED).to_dicts() == RECORDS
+
+
+@pytest.mark.parametrize(
+    "text", ['{"7": "yes", "8": "no"}', '{"7": "yes"}\n{"8": "no"}', '{"n": 2, "answer": {"7": "yes", "8": "no"}}']
+)
+def test_an_object_from_ids_to_replies_has_a_row_for_each(text):
+    Path("t.json").write_text(text)
+    assert read_table(Path("t.json"), EXPECTED).to_dicts() == [{"id": "7", "reply": "yes"}, {"id": "8", "reply": "no"}]
+
+
+def test_a_single_row_is_not_searched_for_rows():
+    Path("t.jsonl").write_text('{"id": 1, "answer": NaN, "images": [{"id": 5}]}')
+    assert read_table(Path("t.jsonl"), EXPECTED).rows() == [("1", None, '[{"id":5}]')]
+
+
+def test_a_table_without_a_header_keeps_its_first_row():
+    Path("t.txt").write_text("s1|id|Is it red, green, blue, grey, or white?|red\ns2|organ|Which organ?|liver\n")
+    assert read_table(Path("t.txt"), EXPECTED)["4"].to_list() == ["red", "liver"]
+    Path("t.csv").write_text("My results\nyes,no\nno,no\n")
+    assert read_table(Path("t.csv"), (*EXPECTED, "2")).to_dict(as_series=False) == {"1": ["yes", "no"], "2": ["no"] * 2}
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "text"),
+    [
+        (0.5, "0%", "50%"),
+        (0.125, "0%", "13%"),
+        (-0.07, "0.00%", "-7.00%"),
+        (50, '0"%"', "50%"),
+        (2.5, r"0.0\ \c\m", "2.5 cm"),
+        (7, "000", "007"),
+        (1234, "#,##0.00", "1234"),
+        ("half", "0%", "half"),
+    ],
+)
+def test_a_cell_reads_as_the_sheet_shows_it(value, number_format, text):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    sheet["B3"], sheet["C3"], sheet["B4"], sheet["C4"] = "id", "answer", 0.25, value
+    sheet["C4"].number_format = number_format
+    book.save("t.xlsx")
+    assert read_table(Path("t.xlsx"), EXPECTED).rows() == [("0.25", text)]
+
+
+def test_a_huge_sparse_sheet_is_refused_but_a_far_style_is_not():
+    book = openpyxl.Workbook()
+    for row in (EXPECTED, *ROWS):
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0%"
+    book.save("styled.xlsx")
+    assert read_table(Path("styled.xlsx"), EXPECTED).to_dicts() == RECORDS
+    book.active["XFD1048576"] = "stray"
+    book.save("sparse.xlsx")
+    with pytest.raises(SeqaError, match="column XFD and row 1,048,576, but is mostly empty"):
+        read_table(Path("sparse.xlsx"), EXPECTED)
+
+
+def test_rows_that_share_no_field_are_refused_before_they_fill_the_memory():
+    Path("t.json").write_text(json.dumps([{"id": n, f"field {n}": n} for n in range(2001)]))
+    with pytest.raises(SeqaError, match="2,000 different fields"):
+        read_table(Path("t.json"), EXPECTED)

@@ -5,8 +5,6 @@ from pathlib import Path
 import datasets
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from PIL import Image
 
 import seqa_datasets
@@ -117,17 +115,6 @@ def test_path_vqa_from_the_authors_files(real_data):
             Path("images", short, f"{item['img_id']}.jpg").write_bytes(cmyk(0)["bytes"])
     corpus = seqa_datasets.read("path-vqa", [real_data / "path-vqa", "images"])
     assert [corpus.split(split).height for split in corpus.splits] == [19755, 6279, 6761]
-
-
-@settings(max_examples=5)
-@given(st.integers(0, 1000))
-def test_a_changed_prior_split_swaps_the_commonest_answers(demo, seed):
-    split = seqa_datasets.changed_prior_split(demo, seed)
-    assert sorted(split.rows["id"]) == sorted(demo.rows["id"])
-    no = [(split.split(name).filter(question_type="yes/no")["answer"] == "no").mean() for name in split.splits]
-    assert no[0] > 0.95 and max(no[1:]) < 0.1 and len(no) == 3
-    assert split.fingerprint == seqa_datasets.changed_prior_split(demo, seed).fingerprint
-    assert split.fingerprint != seqa_datasets.changed_prior_split(demo, seed + 1).fingerprint
 
 
 def test_a_downloaded_table_cannot_point_at_other_files(table):

@@ -1,0 +1,165 @@
+"""The rows of a user's tables under our column names, with their images found."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from seqa_core.columns import Names, candidates, columns_note, has_header, missing_column
+from seqa_core.errors import SeqaError
+from seqa_core.notes import log
+from seqa_core.questions import standard_table
+from seqa_core.questions.conversations import CONVERSATION_NAMES, exchanges
+from seqa_core.questions.options import option_columns
+from seqa_core.tables import as_text, column_name, filled
+from seqa_datasets.sources.image_cells import image_columns, named_images
+from seqa_datasets.sources.image_search import ImageSearch
+from seqa_datasets.sources.own_names import COLUMNS, TRAINING_ANSWERS
+from seqa_datasets.sources.own_splits import split_named
+from seqa_datasets.sources.own_tables import Part
+
+GUESSED_ROWS = 20
+"""How many rows are looked at to tell what a column holds."""
+
+
+def read_rows(parts: Sequence[Part], mapping: Mapping[str, str], search: ImageSearch | None) -> pl.DataFrame:
+    """The rows of all tables, as `own_corpus` takes them. Says which columns it took for what.
+
+    Args:
+        parts: The tables.
+        mapping: The user's own choice of columns, from our name to theirs.
+        search: Finds the images. Without it, their names are taken to be paths.
+    """
+    if mapping.get("split") and any(part.split for part in parts):
+        raise SeqaError(f"--column split would have no effect: {parts[0].label} is a split by its name. Leave it out.")
+    # Tables of one layout are read as one, so that a small split need not show alone how its answers are numbered.
+    layouts = defaultdict(list)
+    for part in parts:
+        layouts[frozenset(part.table.columns)].append(part)
+    return pl.concat([_rows(alike, mapping, search) for alike in layouts.values()], how="diagonal")
+
+
+def _rows(parts: Sequence[Part], mapping: Mapping[str, str], search: ImageSearch | None) -> pl.DataFrame:
+    source = ", ".join(part.label for part in parts)
+    table = pl.concat([part.table for part in parts], how="diagonal").drop("source_file", "source_row", strict=False)
+    origins = pl.concat(
+        pl.DataFrame({"source_row": range(1, part.table.height + 1)}).with_columns(part=pl.lit(number))
+        for number, part in enumerate(parts)
+    )
+    if not has_header(table) and search:
+        mapping = _with_guesses(table, mapping, search, parts[0])
+    if search and mapping.get("image") and has_header(table) and search.holds(mapping["image"], parts[0].folder):
+        raise SeqaError(f"{source} has no header: its first row names an image. Give numbers, as in --column image=1.")
+    conversations = _conversation_column(table, mapping)
+    if conversations:
+        table, origins = _turn_by_turn(table, origins, conversations, mapping)
+        mapping = {ours: theirs for ours, theirs in mapping.items() if column_name(theirs) != conversations}
+
+    def place(row: int) -> str:
+        return f"{parts[origins['part'][row]].label}: data row {origins['source_row'][row]}"
+
+    table = _with_input_in_instruction(table, mapping)
+    standard = standard_table(table, _names(table, mapping), mapping, source, place)
+    images = image_columns(table.columns, standard.columns, is_chosen="image" in mapping)
+    columns = standard.columns | {"image": ", ".join(images)}
+    if conversations:
+        columns |= {
+            ours: conversations
+            for ours, theirs in columns.items()
+            if theirs not in parts[0].table.columns and theirs in table.columns
+        }
+    for name in ("image", "question", "answer"):
+        if not columns.get(name):
+            raise missing_column(name, table, source)
+    for note in (columns_note(columns), *standard.notes):
+        log.info(f"{source}: {note}")
+
+    rows = standard.table.drop(set(images) - set(standard.columns), strict=False).with_columns(
+        origins["source_row"], source_file=pl.Series([part.label for part in parts]).gather(origins["part"])
+    )
+    if parts[0].split:
+        rows = rows.with_columns(split=pl.Series([part.split for part in parts]).gather(origins["part"]))
+    paths = named_images(table, images, place)
+    if search:
+        spellings = rows["split"].fill_null("") if "split" in rows.columns else pl.repeat("", rows.height, eager=True)
+        splits = {spelling: split_named(spelling) for spelling in spellings.unique()}
+        paths = [
+            [search.find(name, parts[part].folder, splits[spelling], lambda row=row: place(row)) for name in names]
+            for row, (names, part, spelling) in enumerate(zip(paths, origins["part"], spellings, strict=True))
+        ]
+    lists = pl.Series(paths, dtype=pl.List(pl.String))
+    return rows.with_columns(image=lists.list.first(), more_images=lists.list.slice(1))
+
+
+def _names(table: pl.DataFrame, mapping: Mapping[str, str]) -> Names:
+    """The names to look for in this table."""
+    names = dict(COLUMNS)
+    answers = candidates(table, COLUMNS["answer"], mapping)
+    if "answer" in answers:  # Beside it, a `label` is a class and a `solution` an explanation.
+        names["answer"] = ("answer",)
+    elif not answers:
+        names["answer"] = TRAINING_ANSWERS
+    has_options = option_columns(table.columns) or candidates(table, COLUMNS["options"], mapping)
+    if has_options and "subject" in table.columns and not table["subject"].str.contains(r"\d").any():
+        names["patient"] = [name for name in COLUMNS["patient"] if name != "subject"]  # An exam's subject is a topic.
+    return names
+
+
+def _conversation_column(table: pl.DataFrame, mapping: Mapping[str, str]) -> str | None:
+    """The column that holds the questions within conversations, if any does."""
+    asked = (
+        [column_name(mapping["question"])]
+        if "question" in mapping
+        else candidates(table, ("question", *CONVERSATION_NAMES), mapping)
+    )
+    is_there = asked and asked[0] in table.columns
+    return asked[0] if is_there and any(map(exchanges, table[asked[0]].head(GUESSED_ROWS))) else None
+
+
+def _turn_by_turn(
+    table: pl.DataFrame, origins: pl.DataFrame, column: str, mapping: Mapping[str, str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A row for each question of each conversation. A row with no conversation stays, and has no question."""
+    found = [exchanges(cell) or [None] for cell in table[column]]
+    rows = [row for row, turns in enumerate(found) for _ in turns]
+    turns = [turn for turns in found for turn in turns]
+    table = table.drop(column)[rows]
+    new = {
+        "question": [turn and turn.question for turn in turns],
+        "answer": [turn and turn.answer for turn in turns],
+        "image": [as_text(list(turn.images)) if turn and turn.images else None for turn in turns],
+    }
+    for name, cells in new.items():
+        is_given = name != "question" and (
+            column_name(mapping.get(name, column)) != column or candidates(table, COLUMNS[name][:1], mapping)
+        )
+        if any(cells) and not is_given:
+            table = table.with_columns(pl.Series(name, cells, pl.String))
+    return table, origins[rows]
+
+
+def _with_input_in_instruction(table: pl.DataFrame, mapping: Mapping[str, str]) -> pl.DataFrame:
+    """Alpaca's layout divides a question into `instruction` and `input`."""
+    if "question" in mapping or candidates(table, COLUMNS["question"], mapping)[:2] != ["instruction", "input"]:
+        return table
+    both = pl.concat_str("instruction", "input", separator="\n", ignore_nulls=True).str.strip_chars()
+    return table.with_columns(instruction=both).drop("input")
+
+
+def _with_guesses(table: pl.DataFrame, mapping: Mapping[str, str], search: ImageSearch, part: Part) -> dict[str, str]:
+    """The user's choices for a table without a header, and those that its cells leave no doubt about."""
+    chosen = dict(mapping)
+    first_rows = table.head(GUESSED_ROWS).fill_null("")
+
+    def choose(ours: str, fitting: Sequence[str]) -> None:
+        free = [name for name in fitting if name not in map(column_name, chosen.values())]
+        if len(free) == 1:
+            chosen.setdefault(ours, free[0])
+
+    choose("question", [column.name for column in first_rows if 2 * column.str.contains(r"\?").sum() > len(column)])
+    choose("image", [c.name for c in first_rows if all(search.holds(name, part.folder, part.split) for name in c)])
+    choose("split", [c.name for c in first_rows if not part.split and all(map(split_named, c))])
+    if chosen.get("question") in table.columns:
+        after_question = table.columns[table.columns.index(chosen["question"]) + 1 :]
+        choose("answer", [name for name in after_question if filled(table[name])])
+    return chosen
