@@ -83,19 +83,21 @@ def _with_true_groups(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Rewordings share their answer. Rows that only share a `group_id`, as an image's questions may, are set apart."""
     if "group_id" not in table.columns:
         return table
+    groups = table["group_id"].hash()
+    if groups.n_unique() == (groups ^ table["answer"].hash(seed=1)).n_unique():  # The usual case, settled quickly.
+        return table
     keys = [name for name in ("group_id", "probe") if name in table.columns]  # A probe may flip the answer.
-    answers = table.group_by(keys).agg(pl.col("answer").hash().min().alias("a"), pl.col("answer").hash().max())
-    suspects = table.join(answers.filter(pl.col("a") != pl.col("answer")), on=keys, how="semi", nulls_equal=True)
-    suspects = suspects.with_columns(normalize_answers(suspects["answer"]))
-    mixed = suspects.filter(pl.col("answer").n_unique().over(keys) > 1)["group_id"].unique()
+    answers = table.select(*keys, normalize_answers(table["answer"]))
+    mixed = answers.filter(pl.col("answer").n_unique().over(keys) > 1)["group_id"].unique()
     if mixed.is_empty():
         return table
     reworded = table.filter(pl.col("group_id").is_duplicated())["group_id"].n_unique()
     # If most groups are mixed, the column means something else, and the rest agree by chance.
-    is_apart = pl.lit(True) if 2 * len(mixed) > reworded else pl.col("group_id").is_in(mixed.implode())
+    are_most = 2 * len(mixed) > reworded
     notes.append(
         f"{len(mixed):,} of {reworded:,} groups have rows with different references, so they are not rewordings. "
-        f"Consistency leaves {'all groups' if 2 * len(mixed) > reworded else 'them'} out."
+        f"Consistency leaves {'all groups' if are_most else 'them'} out."
     )
+    is_apart = pl.lit(True) if are_most else pl.col("group_id").is_in(mixed.implode())
     own_group = pl.format("{} row {}", "group_id", pl.int_range(1, pl.len() + 1))
     return table.with_columns(group_id=pl.when(is_apart).then(own_group).otherwise("group_id"))

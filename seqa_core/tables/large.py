@@ -6,7 +6,7 @@ shown to be regular, so that a large file gives the same cells, or the same refu
 
 import csv
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,7 @@ from seqa_core.tables.cells import column_name, known_names, without_empty_rows
 from seqa_core.tables.grids import HEADER_NAMES, HEADER_SEARCH_ROWS, delimited_rows, find_header, find_separator
 from seqa_core.tables.reading import check_table_file, is_json, parquet_table, read_tables
 from seqa_core.tables.records import parse_json, records_table
+from seqa_core.tables.regularity import count_json_values, has_plain_quoting
 from seqa_core.tables.workbooks import SPREADSHEETS
 
 LARGE_BYTES = 4 << 20
@@ -43,8 +44,8 @@ def read_columns(path: Path, wanted: Collection[str]) -> dict[str, pl.DataFrame]
 
 
 def _only(table: pl.DataFrame, wanted: Collection[str]) -> pl.DataFrame:
-    taken = [name for name in table.columns if name in wanted]
-    return _with_all(without_empty_rows(table.select(taken)), table.columns)
+    taken = pl.DataFrame([column for column in table if column.name in wanted])
+    return _with_all(without_empty_rows(taken), table.columns)
 
 
 def _with_all(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
@@ -75,16 +76,12 @@ def _is_header(names: Collection[str], wanted: Collection[str]) -> bool:
     return len(spellings) == len(names) and known_names(names, wanted) >= HEADER_NAMES
 
 
-def _taken(names: Iterable[str], wanted: Collection[str]) -> list[str]:
-    return [name for name in names if column_name(name) in wanted]
-
-
 def _read_parquet(path: Path, wanted: Collection[str]) -> pl.DataFrame | None:
     scan = pl.scan_parquet(path, glob=False)
     names = scan.collect_schema().names()
     if not _is_header(names, wanted):
         return None
-    typed = scan.select(pl.selectors.by_name(_taken(names, wanted))).collect()
+    typed = scan.select(pl.selectors.by_name([name for name in names if column_name(name) in wanted])).collect()
     return _with_all(parquet_table(path, typed), map(column_name, names))
 
 
@@ -92,65 +89,62 @@ def _read_delimited(path: Path, start: str, wanted: Collection[str]) -> pl.DataF
     separator = find_separator(start, wanted)
     rows = list(islice(delimited_rows(start, separator), HEADER_SEARCH_ROWS))
     names = [name or "unnamed" for name in rows[0]]  # pandas gives its index no name.
-    if find_header(rows, wanted) != 0 or not _is_header(names, wanted) or not _is_plain(path, separator, len(names)):
+    if find_header(rows, wanted) != 0 or not _is_header(names, wanted) or not has_plain_quoting(path, separator):
         return None
     scan = pl.scan_csv(
         path, separator=separator, infer_schema=False, new_columns=names, empty_string_is_null=False, glob=False
     )
-    table = scan.select(pl.selectors.by_name(_taken(names, wanted))).collect(engine="streaming")
-    table = table.select(pl.all().fill_null("").str.strip_chars_start(" ")).rename(column_name)
+    # Polars sees a row's extra cells only if it reads every column.
+    table = scan.collect(engine="streaming").fill_null("").rename(column_name)
+    first, *others = table
+    has_one_cell = first != ""
+    for column in others:
+        if has_one_cell.any():
+            has_one_cell &= column == ""
+    if has_one_cell.any():
+        return None
+    taken = (column for column in table if column.name in wanted)
+    table = pl.DataFrame([c.str.strip_chars_start(" ") if c.str.starts_with(" ").any() else c for c in taken])
     return _with_all(table, (column_name(name) for name in rows[0] if name))
-
-
-def _is_plain(path: Path, separator: str, width: int) -> bool:
-    """Whether every row is empty or has `width` cells, each either wholly in quotes or with no quote in it.
-
-    Polars does not see a row's extra cells when it reads only some columns, and takes stray quotes in its own way.
-    """
-    mark = re.escape(separator).replace("\\\t", r"\t")
-    cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{mark}]*)'
-    row = rf"(?:{cell}(?:{mark}{cell}){{{width - 1}}})?"
-    return _whole_text(path).str.contains(rf"\A\x{{feff}}?(?:{row}\r?\n)*{row}\z").item()
-
-
-def _whole_text(path: Path) -> pl.Series:
-    return pl.Series([path.read_bytes()]).cast(pl.String)
-
-
-def _plain_object(keys: Iterable[str]) -> str:
-    """The pattern of an object that has only these keys, and only plain values."""
-    field = rf'[ \t\r\n]*"(?:{"|".join(keys)})" *: *(?:{_PLAIN_VALUE})[ \t\r\n]*'
-    return rf"\{{{field}(?:,{field})*\}}"
 
 
 def _read_json_list(path: Path, start: str, wanted: Collection[str]) -> pl.DataFrame | None:
     keys = list(dict.fromkeys(re.findall(r'[{,]\s*"([\w -]+)"\s*:', start)))
     if not _is_header(keys, wanted):
         return None
-    if not _whole_text(path).str.contains(rf"\A\s*\[(?:\s*{_plain_object(keys)}\s*[,\]])*\s*\z").item():
-        return None
-    table = pl.read_json(path, schema=dict.fromkeys(_taken(keys, wanted), pl.String))
-    return _with_all(table.rename(column_name), map(column_name, keys))
+    table = pl.read_json(path, schema=dict.fromkeys(keys, pl.String)).rename(column_name)
+    is_whole = _holds_every_value(table, path) and not table.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    return table if is_whole else None
 
 
 def _read_json_lines(path: Path, start: str, wanted: Collection[str]) -> pl.DataFrame | None:
-    """Polars reads the lines that are like the first ones. The few others are read one by one."""
     first_lines = [line for line in start.split("\n")[:-1][:HEADER_SEARCH_ROWS] if line.strip()]
     if len(first_lines) < 2 or not all(re.fullmatch(r"\s*\{[^\r]*\}\s*", line) for line in first_lines):
         return None
-    first_rows = [parse_json(path, line) for line in first_lines]
-    keys = list(dict.fromkeys(key for row in first_rows for key in row))
+    keys = list(dict.fromkeys(key for line in first_lines for key in parse_json(path, line)))
     if not _is_header(keys, wanted) or not all(re.fullmatch(r"[\w -]+", key) for key in keys):
         return None
-    lines = pl.scan_lines(path, name="text", glob=False).with_row_index("line")
-    odd = lines.filter(~pl.col("text").str.contains(rf"\A{_plain_object(keys)}\s*\z")).collect(engine="streaming")
+    table = pl.scan_ndjson(path, schema=dict.fromkeys(keys, pl.String)).collect(engine="streaming").rename(column_name)
+    return table if _holds_every_value(table, path) else _with_odd_lines(table, path, keys)
+
+
+def _holds_every_value(table: pl.DataFrame, path: Path) -> bool:
+    """Whether the file has no other keys than the table's columns, and no objects within its rows."""
+    return count_json_values(path) == sum(column.count() for column in table)
+
+
+def _with_odd_lines(table: pl.DataFrame, path: Path, keys: Sequence[str]) -> pl.DataFrame:
+    """The table, with each line that has other keys or values than plain ones read again, carefully."""
+    field = rf'\s*"(?:{"|".join(keys)})" *: *(?:{_PLAIN_VALUE})\s*'
+    is_plain = pl.col("text").str.contains(rf"\A\{{{field}(?:,{field})*\}}\s*\z")
     is_blank = ~pl.col("text").str.contains(r"\S")
+    odd = (
+        pl.scan_lines(path, name="text", glob=False)
+        .with_row_index("line")
+        .filter(~is_plain)
+        .collect(engine="streaming")
+    )
     odd = odd.with_columns(place=pl.col("line") - is_blank.cum_sum()).filter(~is_blank)
-    schema = dict.fromkeys(_taken(keys, wanted), pl.String)
-    table = pl.scan_ndjson(path, schema=schema).collect(engine="streaming").rename(column_name)
-    odd_rows = [parse_json(path, text) for text in odd["text"]]
-    odd_table = records_table(path, [dict.fromkeys(keys), *odd_rows])[1:]
+    odd_table = records_table(path, [dict.fromkeys(keys), *(parse_json(path, text) for text in odd["text"])])[1:]
     table = _with_all(table, odd_table.columns)
-    if odd.is_empty():
-        return table
     return table.with_columns(table[column.name].scatter(odd["place"], column) for column in odd_table)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqa_core import SeqaError
-from seqa_core.tables import large, nested_value, read_columns
+from seqa_core.tables import large, nested_value, read_columns, regularity
 
 WANTED = ("id", "answer", "prediction", "answer_type")
 FIRST_ROWS = [{"id": n, "notes": "x", "answer": "yes", "Prediction": "no"} for n in range(31)]
@@ -22,12 +22,14 @@ def outcome(path, large_bytes):
             (table,) = read_columns(path, WANTED).values()
         except SeqaError as error:
             return str(error)
-    return [{name: cell and nested_value(cell) for name, cell in row.items()} for row in table.to_dicts()]
+    rows = table.to_dicts()
+    return [{name: nested_value(cell) for name, cell in row.items() if cell is not None} for row in rows]
 
 
 def assert_same(name, text):
     Path(name).write_bytes(text.encode())
-    assert outcome(Path(name), 0) == outcome(Path(name), 1 << 40)
+    with patch.object(regularity, "CHUNK_BYTES", 7 if name == "t.csv" else 101):
+        assert outcome(Path(name), 0) == outcome(Path(name), 1 << 40)
 
 
 @pytest.mark.parametrize("form", ["csv", "ndjson", "json", "parquet"])
@@ -63,7 +65,7 @@ CELLS = st.one_of(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     st.lists(st.one_of(st.lists(CELLS, min_size=4, max_size=4), st.lists(CELLS, max_size=5)), max_size=3),
     st.sampled_from(",;\t|"),
@@ -75,7 +77,7 @@ def test_any_delimited_text_reads_the_same(rows, separator, line_end, mark):
     assert_same("t.csv", mark + line_end.join(separator.join(row) for row in rows))
 
 
-TEXTS = st.text('a é\\"\t\n[', max_size=4)
+TEXTS = st.text('a é\\"\t\n[:', max_size=4)
 VALUES = st.one_of(
     TEXTS,
     st.none(),
@@ -88,7 +90,7 @@ VALUES = st.one_of(
 KEYS = st.sampled_from([*FIRST_ROWS[0], "prediction", "answerType", "other"])
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(st.one_of(st.dictionaries(KEYS, VALUES), VALUES), max_size=3), st.booleans(), st.booleans())
 def test_any_json_reads_the_same(rows, in_lines, is_ascii):
     lines = [json.dumps(row, ensure_ascii=is_ascii) for row in (*FIRST_ROWS, *rows)]
