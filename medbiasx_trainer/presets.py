@@ -1,11 +1,12 @@
 """Presets: one recipe each, for all datasets. A preset lists what it changes in the arguments' defaults."""
 
-from dataclasses import fields
 from typing import Any
 
-from medbiasx_trainer.arguments import MedBiasXArguments
-from medbiasx_trainer.assembly import ModelArguments
-from seqa_core.errors import SeqaError, choose, unknown
+from medbiasx_trainer.arguments import LOSS_SETTINGS, MedBiasXArguments, refuse_ignored
+from medbiasx_trainer.classifier.assembly import ModelArguments
+from medbiasx_trainer.objectives import method_class
+from medbiasx_trainer.settings import field_names, from_settings
+from seqa_core.errors import choose, unknown
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -17,8 +18,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "hidden_size": 1024,
         "dropout": 0.5,
         "input_dropout": 0.0,
+        "image_noise": 0.0,
         "form": "literal",
+        "swap_weight": 0.0,
         "num_train_epochs": 40,
+        "learning_rate": 0.002,
         "lr_scheduler_type": "constant",
         "warmup_steps": 0,
         "weight_decay": 0.001,
@@ -30,15 +34,13 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def preset_arguments(preset: str, **changes: Any) -> tuple[MedBiasXArguments, ModelArguments]:
-    """A preset's arguments, with any field of either class changed."""
-    values = choose("preset", preset, PRESETS) | changes
-    training, model = ({field.name for field in fields(kind)} for kind in (MedBiasXArguments, ModelArguments))
-    for name in values.keys() - training - model:
-        raise unknown("setting", name, sorted(model | set(MedBiasXArguments.__annotations__)))
-    for field in (field for kind in (MedBiasXArguments, ModelArguments) for field in fields(kind)):
-        if isinstance(field.default, int | float) and isinstance(values.get(field.name), str):
-            raise SeqaError(f"The setting {field.name} must be a number, true or false, not {values[field.name]!r}.")
-    return (
-        MedBiasXArguments(**{name: value for name, value in values.items() if name not in model}),
-        ModelArguments(**{name: value for name, value in values.items() if name in model}),
-    )
+    """A preset's arguments, with any field of either class changed. A change that would be ignored is refused."""
+    for name in changes:
+        if name not in field_names(MedBiasXArguments) | field_names(ModelArguments):
+            raise unknown("setting", name, sorted(field_names(ModelArguments) | set(MedBiasXArguments.__annotations__)))
+    unread = set(LOSS_SETTINGS) - set(method_class(changes.get("method", MedBiasXArguments.method)).settings)
+    settings = {name: value for name, value in choose("preset", preset, PRESETS).items() if name not in unread}
+    args = from_settings(MedBiasXArguments, settings | changes)
+    model_args = from_settings(ModelArguments, settings | changes)
+    refuse_ignored(changes, args.ignored_settings() | model_args.ignored_settings())
+    return args, model_args

@@ -9,12 +9,14 @@ import argparse
 import json
 import sys
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
+import numpy as np
+import polars as pl
 from filelock import FileLock, Timeout
 
 import seqa_datasets
@@ -23,91 +25,152 @@ from seqa_bench.experiments import measure
 from seqa_bench.report.plots import histogram
 from seqa_core.cache import digest
 from seqa_core.writes import write_json
+from seqa_metrics.normalization import normalize_answers
 
-STANDARD, BIASED = ("slake", "vqa-rad-framed"), ("slake-bias", "vqa-rad-bias")
+STANDARD = ("slake", "vqa-rad-framed")
+BIASED = ("slake-bias", "vqa-rad-bias")
+SKEWED = ("slake-mostly-yes", "slake-mostly-no")
+SCREENING = ("slake-screening", "vqa-rad-screening")
+SCREENING_SHARE_OF_NO = 0.87
+REWORDED_TESTS = {"slake": ["slake-ld"], "vqa-rad": ["vqa-rad-ld", "vqa-rad-human"]}
 ACCURACIES = ("accuracy", "accuracy_open", "accuracy_closed")
+LOOKING = ("balanced_yes_no", "pair_accuracy")
 
 
 @dataclass(frozen=True)
 class Row:
+    """A line of a table. `part` leads to other figures than the chosen rule's, such as `("by_prior", "balanced")`."""
+
     label: str
     train: str
-    test: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     seeds: int = 1
+    test: str | None = None
+    part: tuple[str, ...] = ()
 
 
-def methods(names: tuple[str, ...]) -> list[Row]:
-    variants = {f"{fusion}, ce": {"fusion": fusion, "method": "ce"} for fusion in ("san", "mfb", "ban", "updn")}
-    variants |= {method: {"method": method} for method in ("ce", "rubi", "lpf", "gge", "rmlvqa")}
-    variants |= {f"medbiasx, {form}": {"form": form} for form in ("literal", "released")} | {"medbiasx": {}}
-    return [Row(label, name, None, settings) for name in names for label, settings in variants.items()]
-
-
+FUSIONS = {f"{fusion}, ce": {"fusion": fusion, "method": "ce"} for fusion in ("san", "mfb", "ban", "updn")}
+METHODS = {method: {"method": method} for method in ("ce", "rubi", "lpf", "gge", "rmlvqa")}
+FORMS = {f"medbiasx, {form}": {"form": form, "swap_weight": 0} for form in ("literal", "released")}
+NO_SWAPS = {"swap_weight": 0}
 ABLATIONS = {
     "neither": {"ecc_weight": 0, "ddc_weight": 0},
     "ECC": {"ddc_weight": 0},
     "DDC": {"ecc_weight": 0},
     "both": {},
 }
-PAIRS = {"slake": ["slake-ld"], "vqa-rad": ["vqa-rad-ld", "vqa-rad-human"]}
-BLIND = ("balanced_yes_no", "shuffled_balanced_yes_no", "blind_balanced_yes_no", "shuffled_accuracy", "blind_accuracy")
+PAPER = {"preset": "paper", "bf16": True}
+
+
+def comparison(names: tuple[str, ...]) -> list[Row]:
+    variants = FUSIONS | METHODS | FORMS | {"default": {}}
+    return [Row(label, name, settings) for name in names for label, settings in variants.items()]
+
+
+def each_head(name: str, label: str, settings: dict[str, Any], priors: tuple[str, ...], seeds: int) -> list[Row]:
+    return [Row(f"{label}, {prior}", name, settings, seeds, part=("by_prior", prior)) for prior in priors]
+
+
+def bias_rows(name: str) -> list[Row]:
+    shuffled = Row("default, shuffled images", name, seeds=3, part=("shuffled",))
+    rmlvqa = Row("rmlvqa", name, METHODS["rmlvqa"], seeds=3)
+    return [*each_head(name, "default", {}, ("reversed", "balanced", "same", "average"), 3), shuffled, rmlvqa]
+
+
+def skewed_rows(name: str) -> list[Row]:
+    return [
+        Row("default", name, seeds=3),
+        Row("default, shuffled images", name, seeds=3, part=("shuffled",)),
+        *(Row(label, name, settings, 3 if label == "ce" else 1) for label, settings in METHODS.items()),
+        Row("medbiasx, no swaps", name, NO_SWAPS),
+        Row("ce with swaps", name, {"method": "ce", "swap_weight": 3}),
+    ]
+
+
+def reworded_rows(name: str) -> list[Row]:
+    return [
+        Row("default", train, seeds=3, test=test) for test in REWORDED_TESTS[name] for train in (name, f"{name}-ld")
+    ]
+
+
+def paper_rows(name: str) -> list[Row]:
+    return [Row("paper", name, PAPER), *each_head(name, "paper", PAPER, ("average",), 1)]
+
+
 TABLES: dict[str, tuple[list[Row], tuple[str, ...]]] = {
-    "headline": ([Row("default", name, seeds=3) for name in (*STANDARD, *BIASED, "vqa-rad")], ACCURACIES),
-    "bias": ([Row("default", name, seeds=3) for name in BIASED], ("accuracy", *BLIND, "last_quarter_range")),
-    "strength": (
-        [Row(f"strength {s}", name, None, {"prior_correction": s}) for name in BIASED for s in (0, 0.1, 0.5)],
-        ("accuracy", *BLIND[:2]),
+    "headline": ([Row("default", name, seeds=3) for name in (*BIASED, *STANDARD, "vqa-rad")], ACCURACIES),
+    "skewed": ([row for name in SKEWED for row in skewed_rows(name)], ("accuracy", *LOOKING)),
+    "screening": (
+        [Row(label, name, {"method": label}, 3) for name in SCREENING for label in ("medbiasx", "ce")],
+        ("accuracy", "balanced_yes_no"),
     ),
+    "bias": ([row for name in BIASED for row in bias_rows(name)], (*ACCURACIES, "balanced_yes_no")),
+    "biased": (comparison(BIASED), (*ACCURACIES, "balanced_yes_no")),
+    "standard": (comparison(STANDARD), ACCURACIES),
+    "ablation": (
+        [Row(label, "slake-bias", NO_SWAPS | settings, 3) for label, settings in ABLATIONS.items()],
+        ACCURACIES,
+    ),
+    "margin": (
+        [Row(f"m = {m}", "slake-bias", NO_SWAPS | ({} if m == 1 else {"ecc_margin": m})) for m in (0, 0.5, 1, 1.5, 2)],
+        ACCURACIES,
+    ),
+    "paper": ([row for name in (*BIASED, *STANDARD) for row in paper_rows(name)], ACCURACIES),
     "seqa": (
-        [Row("default", name + ld, test, seeds=3) for name in PAIRS for test in PAIRS[name] for ld in ("", "-ld")],
+        [row for name in REWORDED_TESTS for row in reworded_rows(name)],
         ("originals", "tar_sc", "inconsistent", "all_correct"),
     ),
-    "ablation": (
-        [Row(label, "slake-bias", None, settings, 3) for label, settings in ABLATIONS.items()],
-        (*ACCURACIES, BLIND[0]),
-    ),
-    "best": (
-        [
-            Row("best", name, test, {"preset": "best"}, 3)
-            for name, test in [("slake-ld", "slake-ld"), *((n, n) for n in (*STANDARD, *BIASED))]
-        ],
-        ACCURACIES,
-    ),
-    "biased": (methods(BIASED), (*ACCURACIES, BLIND[0])),
-    "standard": (methods(STANDARD), ACCURACIES),
-    "margin": (
-        [Row(f"m = {m}", "slake-bias", None, {} if m == 1 else {"ecc_margin": m}) for m in (0, 0.5, 1, 2)],
-        ACCURACIES,
-    ),
+    "best": ([Row("best", name, {"preset": "best"}) for name in (*STANDARD, *BIASED)], ACCURACIES),
 }
 
 
+@cache
+def read(name: str, source: tuple[str, ...]) -> seqa_datasets.Corpus:
+    if name in SCREENING:
+        return screening_table(name, read(name.removesuffix("-screening"), source))
+    return seqa_datasets.read(name, source)
+
+
+def screening_table(name: str, corpus: seqa_datasets.Corpus) -> seqa_datasets.Corpus:
+    """The yes/no rows of train and test, with so few "yes" kept that "no" is as common as in screening."""
+    rows = corpus.rows.with_columns(answer=normalize_answers(corpus.rows["answer"]))
+    parts = []
+    for split in ("train", "test"):
+        no, yes = (rows.filter(split=split, answer=answer) for answer in ("no", "yes"))
+        kept = round(no.height * (1 - SCREENING_SHARE_OF_NO) / SCREENING_SHARE_OF_NO)
+        parts += [no, yes[np.random.default_rng(0).permutation(yes.height)[:kept]]]
+    return seqa_datasets.Corpus(replace(corpus.about, name=name), pl.concat(parts))
+
+
 def result(row: Row, seed: int, out: Path, source: tuple[str, ...]) -> dict[str, Any] | None:
-    """One trained model's scores on the row's test set; `None` while another process is at it."""
-    tests = [row.train] * (not row.train.endswith("-ld")) + PAIRS.get(row.train.removesuffix("-ld"), [])
+    """One trained model's figures for this row; `None` while another process is training it."""
+    test = row.test or row.train
     path = out / "results" / f"{row.train}-{digest(row.settings)[:8]}-{seed}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
-        known = json.loads(path.read_text()) if path.exists() else {}
-        if (row.test or row.train) not in known:
+        if not path.exists():
             print(f"Training {row.label} on {row.train}, seed {seed}", file=sys.stderr)
-            tests = tests if row.seeds > 1 and not row.settings else [row.test or row.train]
+            tests = [read(name, source) for name in test_names(row)]
             with redirect_stdout(sys.stderr):
-                known |= measure(
-                    read(row.train, source), [read(name, source) for name in tests], seed=seed, **row.settings
-                )
-            write_json(path, known)
-        return known[row.test or row.train]
+                write_json(path, measure(read(row.train, source), tests, seed=seed, **row.settings))
+        figures = json.loads(path.read_text())[test]
+        for name in row.part:
+            figures = figures[name]
+        return figures
     return None
 
 
-read = cache(seqa_datasets.read)
+def test_names(row: Row) -> list[str]:
+    """Every test that any table wants of this row's model, so that it is trained once."""
+    reworded = [] if row.settings else REWORDED_TESTS.get(row.train.removesuffix("-ld"), [])
+    return list(dict.fromkeys([row.train, *reworded]))
 
 
-def cell(values: list[float]) -> str:
-    spread = f" ± {100 * stdev(values):.1f}" if len(values) > 1 else ""
-    return f"{100 * mean(values):.1f}{spread}" if values else "-"
+def cell(values: list[float | None]) -> str:
+    known = [100 * value for value in values if value is not None]
+    if not known:
+        return "-"
+    return f"{mean(known):.1f} ± {stdev(known):.1f}" if len(known) > 1 else f"{known[0]:.1f}"
 
 
 def main() -> None:
@@ -124,11 +187,13 @@ def main() -> None:
             seeds = range(min(row.seeds, args.seeds))
             runs = [scores for seed in seeds if (scores := result(row, seed, args.out, tuple(args.source)))]
             data = f"{row.train} → {row.test}" if row.test else row.train
-            lines.append([data, row.label, str(len(runs)), *(cell([run[c] for run in runs]) for c in columns)])
+            rules = ", ".join(sorted({run["prior"] for run in runs if "prior" in run}))
+            figures = [cell([run[column] for run in runs]) for column in columns]
+            lines.append([data, row.label, rules, str(len(runs)), *figures])
             if name == "seqa" and runs:
                 counts = {int(level): count for level, count in runs[0]["consistency_histogram"].items()}
                 histogram(counts).savefig(args.out / f"consistency-{row.train}-on-{row.test}.pdf")
-        text = markdown(Table(name, ["Data", "Model", "Seeds", *columns], lines))
+        text = markdown(Table(name, ["Data", "Model", "Rule", "Seeds", *columns], lines))
         (args.out / f"{name}.md").write_text(text, encoding="utf-8")
         print(text, flush=True)
 

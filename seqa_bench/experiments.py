@@ -6,56 +6,51 @@ from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
-from transformers import TrainerCallback
 
-from medbiasx_trainer.batches import EncodedRows
-from medbiasx_trainer.prediction import answer_encoded, answer_rows
+from medbiasx_trainer.classifier.prediction import answer_rows
+from medbiasx_trainer.loop.building import build_trainer
 from medbiasx_trainer.presets import preset_arguments
-from medbiasx_trainer.training import build_trainer
 from seqa_datasets import Corpus
-from seqa_datasets.audit import blind_predictions
 from seqa_datasets.image_controls import with_images
-from seqa_metrics.summary import summarize
+from seqa_metrics.summary import AGREEMENT_FIGURES, summarize
+
+FIGURES = (
+    "accuracy",
+    "accuracy_open",
+    "accuracy_closed",
+    "balanced_yes_no",
+    "pair_accuracy",
+    "tar_sc",
+    *AGREEMENT_FIGURES,
+)
 
 
 def measure(train: Corpus, tests: Sequence[Corpus], preset: str = "default", **settings: Any) -> dict[str, Any]:
-    """Scores on each test corpus, by its name. A changed-prior split also gets its controls and its late stability."""
+    """Scores on each test corpus, by its name.
+
+    They are those of the rule that training chose. `by_prior` has every trained head's, and `shuffled` the chosen
+    head's with the wrong images.
+    """
     with tempfile.TemporaryDirectory() as folder:
         trainer = build_trainer(train, *preset_arguments(preset, output_dir=folder, disable_tqdm=True, **settings))
-        model, processor, late = trainer.model, trainer.processing_class, []
-
-        def scores(rows: pl.DataFrame, answers: Sequence[str] | pl.Series) -> dict[str, Any]:
-            return summarize(rows.with_columns(prediction=pl.Series(answers)))
-
-        if train.about.reverses_priors:
-            test = train.split("test")
-            encoded = EncodedRows(test, train.image_digests, model, processor)
-
-            class LastQuarter(TrainerCallback):
-                def on_epoch_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-                    if state.epoch >= 0.75 * args.num_train_epochs:
-                        trainer.correct_priors()
-                        late.append(scores(test, answer_encoded(model, encoded))["accuracy"])
-
-            trainer.add_callback(LastQuarter())
         start = time.perf_counter()
         trainer.train()
         seconds = time.perf_counter() - start
 
-    results = {}
-    for corpus in tests:
+    def figures(corpus: Corpus, prior: str) -> dict[str, Any]:
+        trainer.model.use_prior(prior)
         rows = corpus.split("test")
-        result = scores(rows, answer_rows(model, processor, rows, corpus.image_digests))
-        result |= {"originals": result.get("originals", result)["accuracy"], "seconds": seconds}
-        if late:
-            wrong = with_images(corpus, "test", "shuffled")
-            controls: dict[str, Any] = {
-                "shuffled": answer_rows(model, processor, wrong.rows, wrong.image_digests),
-                "blind": blind_predictions(train.split("train"), rows)["flipped_prior"],
-            }
-            for name, answers in controls.items():
-                control = scores(rows, answers)
-                result |= {f"{name}_{figure}": control[figure] for figure in ("accuracy", "balanced_yes_no")}
-            result["last_quarter_range"] = max(late) - min(late)
+        answers = answer_rows(trainer.model, trainer.processing_class, rows, corpus.image_digests)
+        scores = summarize(rows.with_columns(prediction=pl.Series(answers)), "exact")
+        return {name: scores.get(name) for name in (*FIGURES, "consistency_histogram")} | {
+            "originals": scores.get("originals", scores)["accuracy"]
+        }
+
+    results, chosen = {}, trainer.rule.prior
+    for corpus in tests:
+        result = figures(corpus, chosen) | {"prior": chosen, "rule": str(trainer.rule), "seconds": seconds}
+        if not corpus.rows["variant"].max():
+            result["by_prior"] = {prior: figures(corpus, prior) for prior in trainer.trained_priors}
+            result["shuffled"] = figures(with_images(corpus, "test", "shuffled"), chosen)
         results[corpus.about.name] = result
     return results

@@ -9,8 +9,8 @@ import polars as pl
 import torch
 from transformers import TrainingArguments, set_seed
 
-from medbiasx_trainer.checkpoints import ResumableTrainer
-from medbiasx_trainer.sampling import GroupSampler
+from medbiasx_trainer.loop.checkpoints import ResumableTrainer
+from medbiasx_trainer.loop.sampling import GroupSampler
 from seqa_bench.predictions import sample
 from seqa_bench.predictors import Options
 from seqa_bench.predictors.loading import generative
@@ -42,6 +42,9 @@ _NOT_ADAPTED = re.compile(r"vision|visual|connector|projector|lm_head|\.cls\.")
 
 class LoraTrainer(ResumableTrainer):
     """The stock loop and loss. An epoch draws one phrasing of each question."""
+
+    def method_facts(self) -> dict[str, Any]:
+        return {"method": "LoRA", "loss": "cross-entropy on the answers' tokens"}
 
     def _get_train_sampler(self, train_dataset: Any = None) -> GroupSampler:
         groups = self.train_dataset.rows["group_id"].rank("dense").cast(pl.Int64).to_torch()

@@ -42,7 +42,7 @@ def predict(
         _check_output(out)
     from accelerate.utils import gather_object
 
-    from medbiasx_trainer.processes import own_share, processes
+    from medbiasx_trainer.loop.processes import own_share, processes
 
     asker, state = predictor(model, options), processes()
     chunks = _chunks(rows.select("image", "question"), asker.chunk_rows)

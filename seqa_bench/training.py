@@ -36,11 +36,11 @@ class Recipe:
 def train(corpus: Corpus, out: Path, recipe: Recipe) -> None:
     """Train, and save the last weights. Run again after a kill, it goes on from its last checkpoint."""
     check_writable(out, "model")
-    from medbiasx_trainer.checkpoints import SaveEvery
-    from medbiasx_trainer.saving import save_trained
+    from medbiasx_trainer.loop.checkpoints import SaveEvery
+    from medbiasx_trainer.loop.saving import save_trained
 
     checkpoints = cache_folder("checkpoints") / digest(recipe.key(corpus), out.resolve())
-    settings = {"output_dir": str(checkpoints), "seed": recipe.seed, "save_total_limit": 1} | recipe.settings
+    settings = {"output_dir": str(checkpoints), "seed": recipe.seed, "save_total_limit": 2} | recipe.settings
     trainer = _trainer(corpus, recipe, settings)
     if trainer.args.world_size == 1:
         trainer.add_callback(SaveEvery(CHECKPOINT_SECONDS))
@@ -65,7 +65,7 @@ def _trainer(corpus: Corpus, recipe: Recipe, settings: dict[str, Any]) -> Any:
         from seqa_bench.lora import lora_trainer
 
         return lora_trainer(recipe.model, corpus, **settings)
+    from medbiasx_trainer.loop.building import build_trainer
     from medbiasx_trainer.presets import preset_arguments
-    from medbiasx_trainer.training import build_trainer
 
     return build_trainer(corpus, *preset_arguments(recipe.preset, **{"method": recipe.method} | settings))

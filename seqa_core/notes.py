@@ -14,3 +14,10 @@ log = logging.getLogger("seqa")
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """Show a bar once a loop has run for a second."""
     return tqdm(items, desc=label, total=total, delay=1, mininterval=0.5)
+
+
+def show_notes() -> None:
+    """Print our notes, as a command does. A library leaves that to the program that calls it."""
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False

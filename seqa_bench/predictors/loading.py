@@ -13,9 +13,9 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor,
 from transformers.utils import cached_file
 
 from medbiasx_trainer import MedVqaConfig
-from medbiasx_trainer.assembly import saved_model
-from medbiasx_trainer.prediction import answer_rows
-from medbiasx_trainer.processes import processes
+from medbiasx_trainer.classifier.assembly import saved_model
+from medbiasx_trainer.classifier.prediction import answer_rows
+from medbiasx_trainer.loop.processes import processes
 from seqa_bench.generation import Options
 from seqa_bench.predictors.blip import Blip
 from seqa_bench.predictors.chat import Chat

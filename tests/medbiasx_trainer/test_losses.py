@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medbiasx_trainer import MedBiasXArguments, ddc_loss, ecc_loss
-from medbiasx_trainer.losses import DDC_EPSILON, consistency_loss, contrastive_loss, margin_logits
-from medbiasx_trainer.methods import NAMES, Targets, method_class
+from medbiasx_trainer.objectives import METHODS, Targets, method_class
+from medbiasx_trainer.objectives.losses import DDC_EPSILON, consistency_loss, contrastive_loss, margin_logits
 
 seeds = st.integers(0, 10_000)
 
@@ -82,7 +82,7 @@ def test_consistency_is_zero_for_agreement_and_ignores_other_groups():
 
 
 @pytest.mark.parametrize(
-    "choice", [{"method": name} for name in NAMES] + [{"form": "literal"}, {"form": "released"}], ids=str
+    "choice", [{"method": name} for name in METHODS.names] + [{"form": "literal"}, {"form": "released"}], ids=str
 )
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 @pytest.mark.parametrize("labels", [[0], [1, 1, 1], [0, 1, 2]], ids=["one row", "one answer", "mixed"])

@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import datasets
-import polars as pl
 import pytest
 import torch
 from PIL import Image
@@ -20,21 +19,21 @@ from transformers import (
 
 import seqa_datasets
 from medbiasx_trainer import AnswerHeads, MedBiasXArguments, MedBiasXTrainer, attention_map
-from medbiasx_trainer.assembly import ModelArguments, new_model
-from medbiasx_trainer.features import image_features
-from medbiasx_trainer.fusions import FUSIONS
-from medbiasx_trainer.methods import NAMES
-from medbiasx_trainer.prediction import answer_rows
+from medbiasx_trainer.classifier.assembly import ModelArguments, new_model
+from medbiasx_trainer.classifier.features import image_features
+from medbiasx_trainer.classifier.fusions import FUSIONS
+from medbiasx_trainer.classifier.prediction import answer_rows
+from medbiasx_trainer.loop.building import build_trainer
+from medbiasx_trainer.loop.sampling import GroupSampler
+from medbiasx_trainer.loop.saving import save_trained
 from medbiasx_trainer.presets import preset_arguments
-from medbiasx_trainer.sampling import GroupSampler
-from medbiasx_trainer.saving import save_trained
-from medbiasx_trainer.training import build_trainer
 from seqa_core import SeqaError
 from seqa_core.cache import file_digest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "train.py"
-BY_ROW = {"ddc_weight": 0, "contrastive_weight": 0, "margin_noise": 0, "optim": "sgd", "warmup_steps": 0}
-BY_ROW |= {"learning_rate": 0.05, "max_grad_norm": 0, "max_steps": 2, "dropout": 0, "input_dropout": 0}
+PLAIN_STEPS = {"optim": "sgd", "warmup_steps": 0, "learning_rate": 0.05, "max_grad_norm": 0, "max_steps": 2}
+NO_NOISE = {"dropout": 0, "input_dropout": 0, "image_noise": 0}
+TERMS_BY_ROW = {"ce": {}, "medbiasx": {"ddc_weight": 0, "contrastive_weight": 0, "margin_noise": 0, "swap_weight": 0}}
 
 
 @pytest.fixture
@@ -64,7 +63,7 @@ def test_the_saved_folder_answers_on_its_own_as_the_trained_model_did(demo, tiny
         **copies,
         num_train_epochs=2,
         eval_strategy="epoch",
-        prior_correction=0.5,
+        prior="balanced",
         phrasings=2,
     )
     rows = demo.split("test").head(12)
@@ -77,20 +76,20 @@ def test_the_saved_folder_answers_on_its_own_as_the_trained_model_did(demo, tiny
     assert [reply[0]["answer"] for reply in replies] == expected
     assert ask(image=Image.open(rows["image"][0]), question=rows["question"][0], top_k=2) == replies[0][:2]
     model, processor = AutoModel.from_pretrained("model"), AutoProcessor.from_pretrained("model")
-    assert model.heads.offsets.any() and torch.equal(model.heads.offsets, trainer.model.heads.offsets)
+    assert model.rule == "balanced (the swap head), because it was asked for"
+    assert model.rule in Path("model/README.md").read_text()
     assert model(**processor(rows["image"][0], "Where?")).scores.sum().item() == pytest.approx(1)
     assert attention_map(model, processor, rows["image"][0], "Where?").size == (96, 96)
     assert {path.suffix for path in Path("model").iterdir()} <= {".json", ".safetensors", ".md"}
 
     log, evaluation = trainer.state.log_history[:2]
-    terms = [log[f"loss_{name}"] for name in ("ce", "margin", "contrastive", "question", "ecc", "ddc", "consistency")]
+    terms = [log[f"loss_{name}"] for name in ("ce", "margin", "swap", "question", "ecc", "ddc", "consistency")]
     assert sum(terms) == pytest.approx(log["loss"], rel=1e-3) and evaluation["eval_accuracy"] > 0
 
 
 @pytest.mark.parametrize(
     "settings",
     [{"fusion": name} for name in FUSIONS]
-    + [{"method": name} for name in NAMES]
     + [{"form": "released"}, {"preset": "paper", "text_backbone": "none"}, {"bf16": True}],
     ids=str,
 )
@@ -101,7 +100,7 @@ def test_every_variant_lowers_its_loss(trained, settings):
 
 def test_the_fitted_form_leaves_the_question_head_a_fair_model_of_the_prior(trained):
     def question_loss(form):
-        trainer = trained(num_train_epochs=8, form=form)
+        trainer = trained(num_train_epochs=8, form=form, learning_rate=0.002, swap_weight=0)
         rows = torch.arange(400)
         logits = trainer.model.eval()(**trainer.train_dataset.inputs(rows)).question_logits
         return torch.nn.functional.cross_entropy(logits, trainer.train_dataset["labels"][rows])
@@ -109,18 +108,39 @@ def test_the_fitted_form_leaves_the_question_head_a_fair_model_of_the_prior(trai
     assert question_loss("fitted") < 1 < 3 < question_loss("literal")
 
 
-def test_validation_decides_whether_a_lopsided_prior_is_corrected(demo, trained):
-    assert trained(num_train_epochs=5).model.heads.offsets.any()
-    like_train = demo.rows.filter(split="train").with_columns(
-        pl.col("id", "group_id") + "v", split=pl.lit("validation")
-    )
-    same_prior = seqa_datasets.Corpus(demo.about, pl.concat([demo.rows.filter(split="train"), like_train]))
-    assert not trained(same_prior, num_train_epochs=5).model.heads.offsets.any()
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"method": "ce", "ecc_weight": 1.0}, "ecc_weight would be ignored: the method ce does not use it"),
+        ({"method": "gge", "label_smoothing": 0.2}, "label_smoothing would be ignored"),
+        ({"consistency_weight": 2}, "it needs phrasings=2"),
+        ({"word_vectors": "glove.txt"}, "it needs text_backbone=none"),
+        ({"encoder_learning_rate": 0.1}, "the encoders are frozen"),
+        ({"prior_correction": 0.5}, "Unknown setting 'prior_correction'"),
+        ({"method": "ce", "prior": "reversed"}, "the cosine head, which this model does not train"),
+        ({"swap_weight": 0, "prior": "balanced"}, "the swap head, which this model does not train"),
+        ({"hidden_size": 1.5}, "hidden_size cannot be 1.5"),
+        ({"hidden_size": 0}, "hidden_size must be at least 1"),
+        ({"bf16": "perhaps"}, "bf16 cannot be 'perhaps'"),
+        ({"lr_scheduler_type": "wavy"}, "wavy"),
+    ],
+    ids=str,
+)
+def test_a_setting_that_is_bad_or_would_be_ignored_is_refused(new, settings, message):
+    with pytest.raises(SeqaError, match=message):
+        new(**settings)
+
+
+def test_a_presets_own_settings_do_not_stop_another_method():
+    assert preset_arguments("paper", method="ce")[0].swap_weight == 0
+    with pytest.raises(SeqaError, match="form would be ignored"):
+        MedBiasXArguments(method="ce", form="literal")
 
 
 @pytest.mark.parametrize("method", ["medbiasx", "ce"])
 def test_two_processes_and_accumulation_make_the_update_of_one_whole_batch(tiny, trained, two_processes, method):
-    options = BY_ROW | tiny | {"per_device_train_batch_size": 8, "method": method, "prior_correction": 0}
+    options = PLAIN_STEPS | NO_NOISE | TERMS_BY_ROW[method] | tiny
+    options |= {"per_device_train_batch_size": 8, "method": method, "prior": "same"}
     two_processes(SCRIPT, "--output_dir=two", *(f"--{name}={value}" for name, value in options.items()))
     assert json.loads(Path("two/seqa.json").read_text())["processes"] == 2
 
@@ -163,7 +183,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(demo, new, trained, stop
     second = new(corpus, **settings)
     second.train(resume_from_checkpoint=True)
     torch.testing.assert_close(second.model.state_dict(), expected, atol=0, rtol=0)
-    assert {path.suffix for path in Path("out").glob("*/*")} <= {".json", ".safetensors", ".txt"}
+
+
+@pytest.mark.parametrize(("change", "named"), [({"seed": 1}, "seed"), ({"method": "ce"}, "method")])
+def test_a_checkpoint_of_another_run_is_never_resumed(new, trained, change, named):
+    trained(max_steps=2, save_strategy="epoch", optim="adafactor")
+    with pytest.raises(SeqaError, match=f"checkpoint-2 is from another run: it differs in .*{named}"):
+        new(max_steps=4, **change).train(resume_from_checkpoint=True)
+    assert new(max_steps=4, optim="adafactor").train(resume_from_checkpoint=True).global_step == 4
 
 
 def test_a_non_finite_loss_stops_and_leaves_the_last_checkpoint_whole(new):
@@ -245,7 +272,7 @@ def test_questions_too_many_to_hold_are_encoded_in_each_batch(demo, new, monkeyp
         return trainer.model(**trainer.train_dataset.inputs(torch.arange(8))).scores, trainer.train_dataset.states
 
     held, states = scores()
-    monkeypatch.setattr("medbiasx_trainer.batches.MAX_STATE_BYTES", 0)
+    monkeypatch.setattr("medbiasx_trainer.classifier.batches.MAX_STATE_BYTES", 0)
     fresh, none = scores()
     assert states is not None and none is None
     torch.testing.assert_close(fresh, held, atol=1e-3, rtol=0)

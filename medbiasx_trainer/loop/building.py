@@ -1,0 +1,57 @@
+"""From a dataset to a Trainer that is ready to run."""
+
+from dataclasses import asdict
+
+import polars as pl
+from transformers import EvalPrediction, set_seed
+
+from medbiasx_trainer.arguments import MedBiasXArguments
+from medbiasx_trainer.classifier.assembly import ModelArguments, new_model
+from medbiasx_trainer.classifier.batches import EncodedRows
+from medbiasx_trainer.classifier.features import image_features, weight_checksums
+from medbiasx_trainer.loop.processes import own_share, processes
+from medbiasx_trainer.loop.trainer import MedBiasXTrainer
+from seqa_core.cache import digest
+from seqa_core.errors import SeqaError
+from seqa_datasets import Corpus
+
+
+def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArguments) -> MedBiasXTrainer:
+    """A Trainer for a new model. It sees train, and validation if evaluation or the choice of head needs it."""
+    corpus.check_groups()
+    rows = corpus.split("train").filter(pl.col("answer").str.strip_chars() != "")
+    if rows.is_empty():
+        raise SeqaError(f"No training row of {corpus.about.name} has an answer.")
+    args.remove_unused_columns = False
+    set_seed(args.seed)
+    model, processor = new_model(rows, model_args)
+    model.to(args.device)
+
+    def encoded(part: pl.DataFrame) -> EncodedRows:
+        images = {path: corpus.image_digests[path] for path in part["image"].unique().sort()}
+        if args.world_size > 1 and model.image_encoder.frozen:  # Each process fills a part of the cache.
+            image_features(model.image_encoder, processor, {path: images[path] for path in own_share(list(images))})
+            processes().wait_for_everyone()
+        return EncodedRows(part, images, model, processor)
+
+    trainer = MedBiasXTrainer(
+        model,
+        args,
+        data_collator=dict,
+        train_dataset=encoded(rows),
+        eval_dataset=encoded(corpus.split("validation")) if args.do_eval else None,
+        processing_class=processor,
+        compute_metrics=_accuracy,
+        preprocess_logits_for_metrics=lambda scores, labels: scores.argmax(-1),
+        reverses_priors=corpus.about.reverses_priors,
+    )
+    bases = [name for name in (model_args.backbone, model_args.text_backbone) if name != "none"]
+    trainer.card_facts = {"about": asdict(corpus.about), "bases": bases}
+    trainer.identity.update({"dataset": corpus.fingerprint, "first weights": digest(weight_checksums(model))})
+    if trainer.chooses_by_validation and "validation" in corpus.splits and not args.do_eval:
+        trainer.eval_dataset = encoded(corpus.split("validation").filter(variant=0))
+    return trainer
+
+
+def _accuracy(result: EvalPrediction) -> dict[str, float]:
+    return {"accuracy": float((result.predictions == result.label_ids).mean())}

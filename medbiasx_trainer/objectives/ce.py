@@ -1,0 +1,10 @@
+"""The baseline, with no debiasing."""
+
+from medbiasx_trainer.objectives.method import Method, Outputs, Targets, Terms
+
+
+class CrossEntropy(Method):
+    """Cross-entropy on `logits`."""
+
+    def terms(self, outputs: Outputs, targets: Targets) -> Terms:
+        return {"ce": self.cross_entropy(outputs["logits"], targets).mean()}
