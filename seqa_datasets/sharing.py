@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from seqa_core.columns import NAMES, candidates
 from seqa_core.notes import log
 from seqa_datasets.corpus import Corpus
 from seqa_datasets.sources.own_corpus import own_corpus
-from seqa_datasets.sources.patients import PATIENT_COLUMN
 
 
 def shareable(corpus: Corpus, keep: Sequence[str] = ()) -> Corpus:
@@ -30,10 +30,9 @@ def shareable(corpus: Corpus, keep: Sequence[str] = ()) -> Corpus:
     log.info("This folder has format 1, which kept ids, columns and metadata. They stay there, and are not passed on.")
     rows = corpus.rows.drop("source_file", strict=False)
     rows = rows.with_columns(source_row=pl.int_range(1, pl.len() + 1).over("split"))
-    patient_columns = [name for name in rows.columns if PATIENT_COLUMN.fullmatch(name)]
+    patient_columns = candidates(rows, NAMES["patient"], {})
     if patient_columns and "patient" not in rows.columns:
-        # An id tells patients apart better than a name does.
-        rows = rows.rename({min(patient_columns, key=lambda name: name == "patient_name"): "patient"})
+        rows = rows.rename({patient_columns[0]: "patient"})
     clean = own_corpus(corpus.about.name, rows, keep=keep)
     about = replace(corpus.about, name=clean.about.name, may_identify=False)
     return replace(clean, about=about, rejections=corpus.rejections)

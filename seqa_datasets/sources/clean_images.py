@@ -92,12 +92,12 @@ def _describe(name: str) -> _SourceFile:
 
 
 def _frame_number(path: str, text: str) -> int | None:
-    number = text.strip().removesuffix(".0")
-    if not number:
+    if not text.strip():
         return None
-    if not number.isdecimal():
-        raise SeqaError(f"A row asks for the frame {text!r} of {path}. Frames are whole numbers, from 0.")
-    return int(number)
+    with suppress(ValueError):
+        if (number := float(text)) >= 0 and number.is_integer():
+            return int(number)
+    raise SeqaError(f"A row asks for the frame {text!r} of {path}. Frames are whole numbers, from 0.")
 
 
 def _clean_copy(path: Path, frame: int | None, memo: Path, store: ImageStore) -> str:

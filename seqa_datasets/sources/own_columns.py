@@ -9,7 +9,6 @@ from seqa_core.errors import unknown
 from seqa_core.notes import log
 from seqa_core.rows import COLUMNS, OPTIONAL_COLUMNS
 from seqa_core.tables import column_name
-from seqa_datasets.sources.patients import PATIENT_COLUMN
 
 EVERYTHING = "*"
 """In `keep`: the data is public, so its name, ids and columns all stay."""
@@ -26,7 +25,7 @@ def kept_columns(keep: Sequence[str], present: Collection[str]) -> dict[str, str
         name = asked if asked in present else column_name(asked)
         if name in present:
             kept[name] = f"source_{name}" if name in ("patient", "image") else name
-        elif "patient" in present and PATIENT_COLUMN.fullmatch(name):
+        elif "patient" in present and name in NAMES["patient"]:
             kept["patient"] = name
         elif ours := next((ours for ours in NAMES if name in NAMES[ours] and ours in present), None):
             kept[ours] = ours

@@ -13,10 +13,8 @@ from seqa_core.notes import log
 from seqa_datasets.corpus import About, Corpus, SourceNames
 from seqa_datasets.sources.clean_images import with_clean_images
 from seqa_datasets.sources.own_columns import EVERYTHING, kept_columns, without_private_columns
-from seqa_datasets.sources.own_splits import automatic_splits, given_splits, split_named
+from seqa_datasets.sources.own_splits import automatic_splits, given_splits
 from seqa_datasets.sources.patients import pseudonyms
-
-__all__ = ["own_corpus", "split_named"]
 
 NAME_DIGITS = 8
 

@@ -10,8 +10,6 @@ import polars as pl
 
 from seqa_core.cache import digest
 
-PATIENT_COLUMN = re.compile(r"(patient|pat|subject|case)_?(id|no|number)|patient(_name)?|subject|case|pid|mrn")
-"""For dataset folders of format 1, whose columns kept the user's own names."""
 PLACEHOLDERS = re.compile(r"|anon|anonymous|anonymi[sz]ed|unknown|removed|none|null|nan|n/?a|[-?]+")
 PSEUDONYM_DIGITS = 16
 

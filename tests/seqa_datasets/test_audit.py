@@ -134,3 +134,29 @@ def test_blind_rules_choose_among_the_options():
     blind = blind_predictions(corpus.split("train"), corpus.split("test"))
     assert (blind["majority"].to_list(), blind["question_lookup"].to_list()) == (["hip", "rib"], ["Ulna", "rib"])
     assert seqa_datasets.audit(corpus)["splits"]["test"]["baselines"]["question_lookup"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("case", "columns", "pair", "expected"),
+    [
+        (
+            "image_token",
+            {"question": "text", "answer": "gpt4_answer"},
+            "train",
+            {"same_question": 3, "same_image_and_question": 1},
+        ),
+        (
+            "letter_answers",
+            {"question": "problem", "answer": "solution"},
+            "train",
+            {"same_image": 1, "same_image_and_open_answer": 0},
+        ),
+        ("val_copies_test", {}, "validation", {"same_image_and_question": 2}),
+    ],
+)
+def test_the_shared_cases(real_data, case, columns, pair, expected):
+    overlaps = seqa_datasets.audit(seqa_datasets.read(real_data.parent / "cases/files" / case, columns=columns))[
+        "overlaps"
+    ]
+    (found,) = (overlap["leaks"] for overlap in overlaps if {overlap["split"], overlap["other"]} == {"test", pair})
+    assert {name: found[name] for name in expected} == expected
