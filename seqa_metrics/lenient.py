@@ -1,11 +1,12 @@
 """The `lenient` scorer: whether what a reply commits to is the reference, in whatever words."""
 
+import re
 from functools import lru_cache
 from itertools import chain, islice
 
 from seqa_metrics.reading import Reading
 from seqa_metrics.reading.clauses import clauses
-from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
+from seqa_metrics.reading.lexicon import Term, rivals, term, tokens, with_broader
 from seqa_metrics.reading.options import split_options
 from seqa_metrics.reading.questions import IMAGING, Question, read_question
 from seqa_metrics.reading.sentences import sentences
@@ -25,6 +26,8 @@ MAX_EXTRA_FINDINGS = 3
 """So is one that names more other findings than this, even with nothing between them."""
 MAX_SENTENCES = 3
 """How far into a reply the answer is looked for, unless the reply ends in a conclusion."""
+_INITIALS = re.compile(r"[A-Z]{3,6}")
+_SMALL_WORDS = ("OF", "THE", "AND")
 _MEASURES = ("number", "size", "ordinal")
 
 
@@ -36,6 +39,8 @@ def states_answer(text: str, reading: Reading, reference: str, question: str = "
     >>> states_answer(text, read(text), "MRI"), states_answer(text, read(text), "CT")
     (True, False)
     """
+    if (spelled_alike := _with_initials_resolved(text, reference)) != text:
+        text, reading = spelled_alike, reading._replace(statement=None)
     asked = read_question(split_options(question)[0])
     said = reading.statement or answering_statement(text, asked)
     wanted, required = _reference(reference, asked)
@@ -54,6 +59,24 @@ def states_answer(text: str, reading: Reading, reference: str, question: str = "
         if _answers_otherwise(candidate, wanted, required, asked):
             return False
     return False
+
+
+def _with_initials_resolved(text: str, reference: str) -> str:
+    """The reply in the reference's spelling, where one abbreviates the other in a way that no list has.
+
+    >>> _with_initials_resolved("It is a CRVO.", "central retinal vein occlusion")
+    'It is a central retinal vein occlusion.'
+    """
+    pattern = _other_spelling(reference)
+    return pattern.sub(lambda _: reference, text) if pattern else text
+
+
+@lru_cache(maxsize=4096)
+def _other_spelling(reference: str) -> re.Pattern[str] | None:
+    if _INITIALS.fullmatch(reference) and all(getattr(each, "kind", "") == "other" for each in tokens(reference)):
+        return re.compile(r"(?i)\b" + r"[ -](?:of |the |and )?".join(rf"{letter}[a-z]{{3,30}}" for letter in reference))
+    initials = "".join(word[0] for word in re.findall(r"[A-Z]{2,}", reference.upper()) if word not in _SMALL_WORDS)
+    return re.compile(rf"\b{initials}\b") if _INITIALS.fullmatch(initials) and "," not in reference else None
 
 
 def _answers_otherwise(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:

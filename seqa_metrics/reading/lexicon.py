@@ -42,6 +42,7 @@ _FOLDER = Path(__file__).parent / "terms"
 _LISTS = ("grammar", "qualities", "anatomy", "findings")
 _PHRASE = re.compile(r'"([^"]+)"|([^,\s][^,]*)')
 _DISEASE_ENDINGS = ("itis", "oma", "osis", "iasis", "pathy", "emia", "plasia", "megaly", "ectasis", "cele", "syndrome")
+_NEGATING_PREFIXES = ("un", "in")
 _RIVAL_PREFIXES = (("hyper", "hypo", "iso"), ("intra", "extra"), ("supra", "infra"), ("micro", "macro"))
 
 
@@ -82,10 +83,13 @@ class _Lexicon:
         for phrase in self.meanings:
             self.longest[phrase[:2]] = max(self.longest[phrase[:2]], len(phrase))
         self.rivals: dict[str, set[str]] = defaultdict(set)
+        self.opposites: dict[str, set[str]] = defaultdict(set)
         for line in _content_lines("rivals"):
             group = {self.term(name) for name in line.split(", ")}
             for term in group:
                 self.rivals[term] |= group - {term}
+                if len(group) == 2:
+                    self.opposites[term] |= group - {term}
 
     def term(self, name: str) -> Term:
         return self.named.get(name) or Term(name, "other")
@@ -135,15 +139,27 @@ def with_broader(terms: Iterable[Term]) -> set[Term]:
 def rivals(of: str) -> frozenset[str]:
     """The terms that cannot hold of one thing together with this one.
 
-    >>> sorted(rivals("left")), sorted(rivals("hypoecho"))
-    (['bilater', 'right'], ['hyperecho', 'isoecho'])
+    >>> "right" in rivals("left"), "isoecho" in rivals("hypoecho")
+    (True, True)
     """
-    found = set(_lexicon().rivals.get(of, ()))
+    found = set(_lexicon().rivals.get(of, ())) | opposites(of)
     for prefixes in _RIVAL_PREFIXES:
         for prefix in prefixes:
             if of.startswith(prefix):
                 found |= {other + of.removeprefix(prefix) for other in prefixes if other != prefix}
     return frozenset(found)
+
+
+def opposites(of: str) -> set[str]:
+    """The rivals whose denial affirms this term: what is not abnormal is normal.
+
+    >>> "normal" in opposites(term("abnormal")), "unstabl" in opposites("stabl"), "mri" in opposites("ct")
+    (True, True, False)
+    """
+    found = set(_lexicon().opposites.get(of, ()))
+    for prefix in _NEGATING_PREFIXES:
+        found.add(of.removeprefix(prefix) if of.startswith(prefix) else prefix + of)
+    return found
 
 
 @lru_cache(maxsize=2**16)
@@ -159,7 +175,7 @@ def _word_meaning(word: str) -> tuple[str, ...]:
     if (word,) in lexicon.meanings:
         return lexicon.meanings[word,]
     if word.lstrip("-")[:1].isdigit():
-        return (Term(word, "size" if word.endswith("mm") else "number"),)
+        return (Term(word, "size" if word.endswith(("mm", "ml")) else "number"),)
     unlisted = Term(word, "finding" if word.endswith(_DISEASE_ENDINGS) else "other")
     return (lexicon.by_stem.get(unlisted, unlisted),)
 

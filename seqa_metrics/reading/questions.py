@@ -45,6 +45,7 @@ _ASKS_WHETHER = re.compile(r"\bwhether\b|\b(?:me|say|tell|know|determine|confirm
 _EXISTENTIAL = re.compile(
     r"\b(?:there|any|evidence|signs?|either|present|shows?|have|contains?|see|or not|yes or no)\b"
 )
+_DEFINITE_SUBJECT = re.compile(r"(?:is|are|was|were) the\b")
 _SUPERLATIVE = re.compile(r"\b(?:largest|biggest|smallest|main|most|primary)\b")
 
 
@@ -69,6 +70,8 @@ class Question(NamedTuple):
     """Whether it has a phrase such as "next to", which a reply may complete."""
     compared_with: frozenset[Term]
     """The second thing in "Is the liver larger than the spleen?"."""
+    presupposed: frozenset[Term]
+    """The findings that it takes for granted, as the lesion in "Is the lesion benign?"."""
 
     @property
     def asks_for_the_setting(self) -> bool:
@@ -105,6 +108,7 @@ def read_question(question: str) -> Question:
         kinds=frozenset(() if is_polar or alternatives else kinds),
         wants_one=bool(alternatives or _SUPERLATIVE.search(text)),
         seeks_a_finding=seeks_a_finding,
+        presupposed=frozenset(_presupposed(text)),
         gives_a_relation=bool(landmarks),
         compared_with=frozenset(each for phrase in landmarks for each in phrase.asserted),
     )
@@ -124,6 +128,13 @@ def _is_polar(text: str) -> bool:
     if _AUXILIARY.match(text):
         return not _REQUEST.match(text)
     return bool(text) and not _ASKS_OPENLY.search(text)
+
+
+def _presupposed(text: str) -> list[Term]:
+    if not _DEFINITE_SUBJECT.match(text):
+        return []
+    subject_and_predicate = _first_run(tokens(text))
+    return [each for each in subject_and_predicate[:-1] if each.kind == "finding"]
 
 
 def _any_will_do(text: str, alternatives: tuple[frozenset[Term], ...]) -> bool:

@@ -11,9 +11,10 @@ MAX_SENTENCE_CHARACTERS = 2000
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\b[A-Z]\.)\s+|\n")
 _LIST_ITEM = re.compile(r"\n[ \t\n]{0,8}(?:[-*+\u2022]|\d\d?[.)])[ \t]+")
 _LEAD_IN = re.compile(r":[ \t]{0,8}\n\s*")
+_NOT_IN_A_NAME = r"(?:the|this|these|there|it|that|here|its|what|yes|no|i|also|\w+ed|\w+ly)\b"
 _DEFINES = re.compile(
-    r"(?i)(?!(?:the|this|these|there|it|that|here|its|what|yes|no|also|\w+ed|\w+ly)\b)[\w' -]{1,40}"
-    r" (?:is an?|refers? to|occurs? when) (?!(?:\w+ )?(?:possibility|finding|feature))"
+    rf"(?i)(?:(?!{_NOT_IN_A_NAME})[\w'-]{{1,30}} ){{1,4}}"
+    r"(?:is an?|refers? to|occurs? when) (?!(?:\w+ )?(?:possibility|finding|feature))"
 )
 _STATES_A_RULE = re.compile(
     r"(?i)\b(?:typically|usually|generally|in general|often|sometimes|can (?:also|cause|occur))\b"

@@ -10,7 +10,10 @@ from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
 from seqa_metrics.reading.questions import IMAGING, Question
 from seqa_metrics.reading.sentences import is_definition, is_general, points_at_the_image, sentences
 
-_MAY_CONCLUDE = re.compile(r"(?i)there?fore|thus|hence|conclusion|summar|answer|diagnosis|impression")
+_MAY_CONCLUDE = re.compile(
+    r"(?i)there?fore|thus|hence|conclusion|summar|answer|diagnosis|impression"
+    r"|actually|wait|correction|second thought|closer|reflection|favou?r"
+)
 _SETTING_KINDS = IMAGING | {"specimen"}
 
 
@@ -43,6 +46,8 @@ def statement(sentence: str, question: Question) -> Statement:
     """
     said, parsed = Statement(), clauses(sentence)
     for clause in parsed:
+        if said.items and _is_conclusion(clause):  # "It looks like A, but actually it is B."
+            said = Statement()
         _add_clause(said, clause, MAIN, question)
     if said.asserted <= question.topic:
         for clause in parsed:
@@ -138,6 +143,9 @@ def says_none(said: Statement, question: Question) -> bool:
 
 def _count(said: Statement, numbers: list[Term]) -> list[Term]:
     """The first number is the count, and later ones break it down: "2 kidneys, one on each side"."""
+    totals = [each for item in said.items if term("total") in item for each in item if each in numbers]
+    if totals:
+        return totals[:1]
     if numbers:
         return numbers if numbers[0] in said.guessed else numbers[:1]
     if term("bilateral") in said.asserted:
@@ -164,6 +172,10 @@ def _fits(said: Statement, question: Question) -> bool:
     if not question.asks_for_the_setting:
         new -= setting(said)
     return any(each.kind in question.kinds for each in new) if question.kinds else bool(new)
+
+
+def _is_conclusion(clause: Clause) -> bool:
+    return any(cue.CONCLUSION in phrase.tokens for phrase in clause) and any(phrase.asserted for phrase in clause)
 
 
 def _add_clause(said: Statement, clause: Clause, role: str, question: Question) -> None:

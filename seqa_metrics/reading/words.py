@@ -9,24 +9,32 @@ import Stemmer
 from seqa_metrics.normalization import NUMBER_WORDS, numbers_in_digits
 
 _NUMBER = r"(?:\d{1,9}(?:,\d{3})?(?:\.\d{1,9})?|\.\d{1,9})"
-_LENGTH_UNIT = r"(?:[cm]m|(?:centi|milli)met(?:er|re)s?)\b"
-_MILLIMETRES = {"c": 10, "m": 1}
+_UNIT = r"(?:[cmu\u00b5\u03bc]m|(?:centi|milli|micro)met(?:er|re)s?|microns?|ml|cc|l|(?:milli)?lit(?:er|re)s?)\b"
+_UNITS = (
+    (re.compile("ml|cc|millil"), "ml", Decimal(1)),
+    (re.compile("l"), "ml", Decimal(1000)),
+    (re.compile("c"), "mm", Decimal(10)),
+    (re.compile("mm|milli"), "mm", Decimal(1)),
+    (re.compile("."), "mm", Decimal("0.001")),
+)
+"""How a unit starts, the unit that it is converted to, and the factor."""
 _SCALES = "grade|stage|type|class|group|segment|phase|vitamin|hepatitis|influenza|cn|rads"
 _TOKEN = re.compile(
     rf"(?:{_SCALES}) (?:[ivx]{{1,4}}[abc]?|[a-e])\b"  # grade II, vitamin A
     r"|(?:hyper|hypo|iso|intra|extra)-[a-z]+"
     r"|[ctl]\d\d?[-/][ctls]?\d\d?\b"  # L4/5
-    rf"|between {_NUMBER} and {_NUMBER}(?: ?{_LENGTH_UNIT})?"
-    r"|[^\W\d_][^\W_]*(?:['\u2019][a-z]{1,2}\b|(?<=\d)\*|-(?![\w-]))?"  # isn't, T2*, HER2-
-    rf"|(?:(?<![\w.])-)?{_NUMBER}(?: ?{_LENGTH_UNIT})?(?: ?(?:x|\u00d7|by|-|to) ?{_NUMBER}(?: ?{_LENGTH_UNIT})?){{0,2}}"
+    r"|\d ?\+ ?\d\b"  # Gleason 3+4
+    rf"|between {_NUMBER} and {_NUMBER}(?: ?{_UNIT})?"
+    r"|[^\W\d_][^\W_]*(?:['\u2019][a-z]{1,2}\b|(?<=\d)\*|-free\b|-(?![\w-]))?"  # isn't, T2*, HER2-
+    rf"|(?:(?<![\w.])-)?{_NUMBER}(?: ?{_UNIT})?(?: ?(?:x|\u00d7|by|-|to) ?{_NUMBER}(?: ?{_UNIT})?){{0,2}}"
     r"(?:(?:st|nd|rd|th|[a-d])\b)?"
-    r"| - |[,;:()\[\]&%+/<>]"
+    r"| - |[,;:()\[\]&%+/<>\u00b0]"
 )
-_MEASUREMENT_PART = re.compile(rf"((?:^-)?{_NUMBER}) ?({_LENGTH_UNIT})?")
+_MEASUREMENT_PART = re.compile(rf"((?:^-)?{_NUMBER}) ?({_UNIT})?")
 _SPINAL_LEVELS = re.compile(r"([ctl])(\d+)[-/]([ctls]?)(\d+)")
 _GRADE = re.compile(r"([ivx]+)([abc]?)")
+_STAGE = re.compile(r"iii?[abc]?|iv[ab]")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
-_SAME_WORDS = {word: str(number) for word, number in NUMBER_WORDS.items()} | {"ii": "2", "iii": "3"}
 _CONTRACTIONS = {"can't": ("cannot",), "won't": ("will", "not"), "let's": ("let", "us")}
 _CLITICS = {"re": ("are",), "m": ("am",), "ve": ("have",), "ll": ("will",), "d": ("would",)}
 _PRONOUNS = ("it", "there", "that", "what", "here", "he", "she")
@@ -49,12 +57,12 @@ _STEMMER = Stemmer.Stemmer("english")
 
 
 def words(text: str) -> list[str]:
-    """The words and marks of a text. Lengths are in millimetres, and numbers are in digits.
+    """The words and marks of a text. Sizes are in millimetres or millilitres, and numbers are in digits.
 
     >>> words("Two haemorrhages aren't 1.5 x 2 cm; HER2-, grade II")
     ['2', 'hemorrhage', 'are', 'not', '15mm', '20mm', ';', 'her2', 'negative', ',', 'grade', '2']
     """
-    text = text.lower().replace("\u2212", "-").replace("\u2013", "-").replace("\u2014", " - ")
+    text = text.lower().replace("\u2212", "-").replace("\u2013", "-").replace("\u2014", " - ").replace("minus ", "-")
     if "ty-" in text:  # "Twenty-one" is one number. Those of a single word are looked up below.
         text = numbers_in_digits(text)
     return [word for token in _TOKEN.findall(text) for word in _words_of(token)]
@@ -74,10 +82,16 @@ def stem(word: str) -> str:
 @lru_cache(maxsize=2**17)
 def _words_of(token: str) -> tuple[str, ...]:
     token = token.replace("\u2019", "'")
-    if token in _SAME_WORDS:
-        return (_SAME_WORDS[token],)
+    if token in NUMBER_WORDS:
+        return (str(NUMBER_WORDS[token]),)
     if token.isdecimal() or not any(character.isalnum() for character in token):
         return (token,)
+    if _STAGE.fullmatch(token):
+        return _on_a_scale("stage", token)[1:]
+    if "+" in token:
+        return (token.replace(" ", ""),)
+    if token.endswith("-free"):
+        return *_words_of(token.removesuffix("-free")), "absent"
     if token.isalpha():
         is_negated = token.startswith("non") and len(token) > len("nonetc") and token != "nonetheless"
         return ("non", _plain(token[3:])) if is_negated else (_plain(token),)
@@ -137,10 +151,14 @@ def _measurement(token: str) -> tuple[str, ...]:
     last_unit = parts[-1][1]
     if token[-1].isalpha() and not last_unit:  # 5th, 3b
         return (token,)
-    sizes = []
-    for number, own_unit in parts:
-        unit = own_unit or last_unit
-        value = Decimal(number.replace(",", "")) * (_MILLIMETRES[unit[0]] if unit else 1)
-        sizes.append(f"{value.normalize():f}{'mm' if unit else ''}")
+    sizes = [_converted(number, own_unit or last_unit) for number, own_unit in parts]
     is_range = len(sizes) > 1 and not any(sign in token for sign in ("x", "\u00d7", "by"))
     return ("-".join(sizes),) if is_range else tuple(sizes)
+
+
+def _converted(number: str, unit: str) -> str:
+    value = Decimal(number.replace(",", ""))
+    for start, name, factor in _UNITS:
+        if start.match(unit):
+            return f"{(value * factor).normalize():f}{name}"
+    return f"{value.normalize():f}"

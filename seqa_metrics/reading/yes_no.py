@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from seqa_metrics.reading.clauses import ASIDE, DOUBTED, GLOSS, MAIN, Clause, clauses, statements_of
-from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
+from seqa_metrics.reading.lexicon import Term, opposites, rivals, term, with_broader
 from seqa_metrics.reading.questions import ANATOMY, IMAGING, Question
 from seqa_metrics.reading.sentences import is_definition, is_general, sentences
 
@@ -17,7 +17,8 @@ _OPENING_WORD = re.compile(
     rf"(?:(?:well|oh|hmm|based on [^,.\n]{{1,60}}|(?:in|from) th[^,.\n]{{1,40}}), |\W{{0,3}}){_WORD}"
 )
 _DECLARED_WORD = re.compile(
-    r"(?:\banswer(?: to [^.\n]{1,80}?)? (?:is|would be)|\b(?:it is|say|guess|so|therefore|thus|hence|actually|wait|mean"
+    r"(?:\banswer(?: to [^.\n]{1,80}?)? (?:is|would be)|\b(?:it is|say|towards?"
+    r"|guess|so|therefore|thus|hence|actually|wait|mean"
     rf"|conclusion|correction))[,.:!\u2026 ]{{1,5}}{_WORD}"
 )
 _LATER_WORD = re.compile(rf"[.!?,\n]\s{{0,4}}{_WORD}")
@@ -27,7 +28,7 @@ _BOTH_WORDS = re.compile(
 )
 _ALONE_YES = re.compile(
     rf"{_ADVERB}?(?:true|correct|affirmative|positive|present|visible|absolutely|definitely|indeed"
-    r"|probably|likely|most likely|that(?: is|'s) (?:correct|right|true)|i (?:think|believe) so"
+    r"|probably|likely|most likely|that(?: is|'s) (?:correct|right|true)|i (?:think|believe) so|it (?:appears|seems) so"
     r"|(?:it|there|they) (?:is|are|does|do|has|was)(?: present| visible)?)\W{0,3}$"
 )
 _ALONE_NO = re.compile(
@@ -99,7 +100,7 @@ def implied(text: str, question: Question) -> str | None:
 def _things_asked(question: Question) -> list[tuple[frozenset[Term], frozenset[Term]]]:
     """The topic and focus of each. "Is there a mass or a cyst?" asks two things, and yes to either is yes."""
     topics = [question.topic | choice for choice in question.alternatives] or [question.topic]
-    return [(topic, _focus(topic)) for topic in topics]
+    return [(topic, _focus(topic - question.presupposed)) for topic in topics]
 
 
 def _swaps_the_comparison(clause: Clause, question: Question) -> bool:
@@ -146,10 +147,10 @@ def _verdict(clause: Clause, topic: frozenset[Term], focus: frozenset[Term], ope
     if opposed and not missing - _setting(missing):  # "Normal", asked if it is abnormal; "MRI", asked if it is a CT.
         return NO
     if not missing and focus & asserted:
-        if term("negative") in asserted - topic:
+        if not (asserted - topic).isdisjoint((term("negative"), "0")):
             return NO
         return None if _is_about_another_organ(said, asserted, topic) else YES
-    if missing and all(len(rivals(each)) == 1 and rivals(each) & denied for each in missing):  # "Not abnormal."
+    if missing and all(opposites(each) & denied for each in missing):  # "Not abnormal."
         return YES
     if _is_ruled_out(missing, asserted, denied, topic):
         return NO
