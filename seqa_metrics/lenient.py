@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 
 from seqa_metrics.reading import Reading
 from seqa_metrics.reading.clauses import clauses
@@ -19,6 +19,7 @@ from seqa_metrics.reading.statements import (
     setting,
     statement,
 )
+from seqa_metrics.reading.words import words
 
 MAX_EXTRA_ITEMS = 1
 """A reply that lists more things than this beside the reference is a list of guesses."""
@@ -46,19 +47,35 @@ def states_answer(text: str, reading: Reading, reference: str, question: str = "
     wanted, required = _reference(reference, asked)
     if (says_none(wanted, asked) and not asked.alternatives) or wanted.asserted == {"0"}:
         return says_none(said, asked) or reading.vote in ("0", "no")
+    if (
+        not required and not wanted.denied and not wanted.mentioned
+    ):  # The reference is a word such as "size", which the lists pass over.
+        return bool(words(reference)) and set(words(reference)) <= set(words(text)) and not said.has_denial
     if "number" in asked.kinds and all(each.kind == "number" for each in required):
-        return bool(required) and set(key_terms(said, asked)) == required
+        return set(key_terms(said, asked)) == required
     if term("negative") in required and said.denied and said.denied == required - {term("negative")}:
         return True  # "Negative for HER2"
-    # A reply may take a few sentences to get there, so long as it gives no other answer on the way.
-    for candidate in chain([said], islice(observations(sentences(text), asked), MAX_SENTENCES)):
-        if _covers(candidate, wanted, required, asked):
-            return not _has_rival(candidate, wanted, required, asked) and not _is_guessing(
-                candidate, wanted, required, asked
-            )
-        if _answers_otherwise(candidate, wanted, required, asked):
+    if not _covers(said, wanted, required, asked):
+        later = _later_statement(text, said, wanted, required, asked)
+        if later is None:
             return False
-    return False
+        said = later
+    return not _has_rival(said, wanted, required, asked) and not _is_guessing(said, wanted, required, asked)
+
+
+def _later_statement(
+    text: str, said: Statement, wanted: Statement, required: set[Term], asked: Question
+) -> Statement | None:
+    """A reply may take a few sentences to get to the reference, so long as it gives no other answer on the way."""
+    parts = sentences(text)
+    if len(parts) < 2 or _answers_otherwise(said, wanted, required, asked):
+        return None
+    for candidate in islice(observations(parts, asked), MAX_SENTENCES):
+        if _covers(candidate, wanted, required, asked):
+            return candidate
+        if _answers_otherwise(candidate, wanted, required, asked):
+            return None
+    return None
 
 
 def _with_initials_resolved(text: str, reference: str) -> str:
@@ -117,12 +134,7 @@ def _covers(said: Statement, wanted: Statement, required: set[Term], asked: Ques
     if wanted.guessed:  # A reference of "A or B" accepts either.
         return any(set(item) <= stated for item in wanted.items)
     landmarks = {each for each in wanted.mentioned if each.kind != "generic"} - asked.topic
-    return (
-        bool(required or wanted.denied)
-        and required <= stated
-        and wanted.denied <= said.denied
-        and landmarks <= stated | with_broader(said.mentioned)
-    )
+    return required <= stated and wanted.denied <= said.denied and landmarks <= stated | with_broader(said.mentioned)
 
 
 def _has_rival(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
@@ -153,7 +165,7 @@ def _terms_about(required: set[Term], said: Statement) -> set[Term]:
 
 
 def _are_related(one: Term, others: set[Term]) -> bool:
-    return not others.isdisjoint(with_broader([one]))
+    return not others.isdisjoint(one.broader)
 
 
 def _is_guessing(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:

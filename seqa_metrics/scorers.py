@@ -26,7 +26,8 @@ SCORERS = ("auto", "exact", "lenient", "recall", "judge")
 YES_OR_NO = ("yes", "no")
 SENTENCE_SHARE = 0.05
 """`auto` reads leniently once this share of the replies are sentences."""
-_SENTENCE = r"(?i)(\S+\s+){7}\S|\w\W*\s.*[.!]$|^(yes|no)[,.;:!]\s|\s(is|are|was|were|has|shows|appears)\s"
+_SENTENCE = r"(?i)(\S+\s+){7}\S|\w\W*\s.*[.!]$|^(yes|no)[,.;:!]\s|\s(is|are|was|were|has|shows|appears)\b"
+_HAS_A_LETTER = r"\b[A-F]\b"
 _CASE = ("text", "references", "questions", "options", "other_answers", "answer_types")
 _normalized = lru_cache(maxsize=65536)(normalize_answer)
 
@@ -40,6 +41,9 @@ class Grade(NamedTuple):
 
 def is_correct(prediction: str, reference: str, scorer: str = "auto", question: str | None = None) -> bool:
     """Whether a prediction earns full credit against a reference. An empty prediction never does.
+
+    `scorer` is `auto`, `exact`, `lenient` or `recall`. The question lets a sentence imply yes or no, and may list
+    options.
 
     >>> is_correct("Two.", "2"), is_correct("56 cm", "5.6 cm"), is_correct("Normal.", "no", "lenient")
     (True, False, False)
@@ -75,7 +79,7 @@ def replies_are_sentences(rows: pl.DataFrame) -> bool:
     counts = rows["predictions"].drop_nulls().value_counts()
     texts = _unwrapped(counts["predictions"])
     known = rows["references"].unique().str.to_lowercase() if "references" in rows.columns else texts.clear()
-    is_sentence = _is_sentence(texts) & ~texts.str.to_lowercase().is_in(known.implode())
+    is_sentence = texts.str.contains(_SENTENCE) & ~texts.str.to_lowercase().is_in(known.implode())
     return counts["count"].filter(is_sentence).sum() >= SENTENCE_SHARE * max(counts["count"].sum(), 1)
 
 
@@ -89,14 +93,16 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
     if scorer == "judge" and judge is None:
         raise SeqaError("The judge scorer needs an LLM. Give --judge ENDPOINT, or judge= in Python.")
     cases = _cases(rows)
-    is_sentence = _is_sentence(cases["text"])
+    is_sentence = _matches(cases["text"], _SENTENCE)
     said = normalize_answers(cases["text"].zip_with(~is_sentence, pl.Series([""])))
     truth = normalize_answers(cases["references"])
     is_match = (said == truth) & (said != "")
     grades = pl.DataFrame({"credit": is_match.cast(pl.Float64), "reading": said, "vote": said, "truth": truth})
 
     # Most short answers are settled by now, a column at a time. The others are read one distinct case at a time.
-    is_open_to_reading = is_sentence if scorer == "exact" else ~is_match
+    is_open_to_reading = ~is_match
+    if scorer == "exact":
+        is_open_to_reading &= is_sentence | _matches(cases["text"], _HAS_A_LETTER)
     is_settled = said.is_in(YES_OR_NO) & truth.is_in(YES_OR_NO)
     has_choices = (cases["options"].list.len() > 0) | cases["questions"].str.contains(MAY_LIST_OPTIONS)
     needs_reading = (is_open_to_reading & ~is_settled) | has_choices | (cases["other_answers"].list.len() > 0)
@@ -136,9 +142,10 @@ def _cases(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(text=_unwrapped(rows["predictions"].fill_null("")), **given).select(_CASE)
 
 
-def _is_sentence(texts: pl.Series) -> pl.Series:
+def _matches(texts: pl.Series, pattern: str) -> pl.Series:
+    """`str.contains`, computed once for each distinct text."""
     distinct = texts.unique()
-    return texts.is_in(distinct.filter(distinct.str.contains(_SENTENCE)).implode())
+    return texts.is_in(distinct.filter(distinct.str.contains(pattern)).implode())
 
 
 def _unwrapped(replies: pl.Series) -> pl.Series:

@@ -40,7 +40,7 @@ class Phrase:
 Clause = list[Phrase]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=64)
 def clauses(sentence: str) -> list[Clause]:
     """A sentence's clauses, with each phrase's role and terms.
 

@@ -16,6 +16,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Self
 
@@ -51,6 +52,8 @@ class Term(str):
 
     word: str
     kind: str
+    broader: tuple["Term", ...] = ()
+    """All the terms that it implies."""
 
     def __new__(cls, word: str, kind: str) -> Self:
         term = super().__new__(cls, stem(word))
@@ -64,7 +67,7 @@ class _Lexicon:
     def __init__(self) -> None:
         self.named: dict[str, Term] = {}
         self.meanings: dict[tuple[str, ...], tuple[str, ...]] = {}
-        self.broader: dict[str, list[Term]] = {}
+        next_broader: dict[str, list[Term]] = {}
         lines = list(_lines())
         for kind, meaning, _ in lines:
             name = meaning.partition(" > ")[0]
@@ -76,7 +79,9 @@ class _Lexicon:
             tokens = tuple(name if name.isupper() else self.term(name) for name in names.split(" + ") if name != "-")
             self.meanings.update({tuple(words(phrase)): tokens for phrase in phrases})
             if broader:
-                self.broader[tokens[0]] = [self.term(name) for name in broader.split(", ")]
+                next_broader[tokens[0]] = [self.term(name) for name in broader.split(", ")]
+        for named in self.named.values():
+            named.broader = tuple(self._implied(named, next_broader))
         self.by_stem = {str(term): term for term in self.named.values()}
         self.longest: dict[tuple[str, ...], int] = defaultdict(int)
         """For two words that start a phrase, the length of the longest such phrase."""
@@ -90,6 +95,13 @@ class _Lexicon:
                 self.rivals[term] |= group - {term}
                 if len(group) == 2:
                     self.opposites[term] |= group - {term}
+
+    def _implied(self, of: Term, next_broader: dict[str, list[Term]]) -> Iterator[Term]:
+        if of.kind == "finding":
+            yield self.named["abnormal"]
+        for wider in next_broader.get(of, ()):
+            yield wider
+            yield from self._implied(wider, next_broader)
 
     def term(self, name: str) -> Term:
         return self.named.get(name) or Term(name, "other")
@@ -105,22 +117,20 @@ def tokens(text: str) -> list[str]:
     ['NOT', 'heart', 'enlarg']
     """
     lexicon, said = _lexicon(), words(text)
-    found: list[str] = []
+    meanings = list(map(_word_meaning, said))
     position = 0
-    for start, pair in enumerate(zip(said, [*said[1:], ""], strict=False)):
-        if start < position:
-            continue
-        meaning = _word_meaning(pair[0])
-        if pair in lexicon.longest:
-            for end in range(start + lexicon.longest[pair], start + 1, -1):
-                phrase = tuple(said[start:end])
-                if phrase in lexicon.meanings:
-                    meaning, position = lexicon.meanings[phrase], start + len(phrase)
+    for start, longest in enumerate(map(lexicon.longest.get, pairwise(said))):
+        if longest and start >= position:
+            for end in range(min(start + longest, len(said)), start + 1, -1):
+                meaning = lexicon.meanings.get(tuple(said[start:end]))
+                if meaning is not None:
+                    meanings[start:end] = [meaning, *repeat((), end - start - 1)]
+                    position = end
                     break
-        found += meaning
-    return found
+    return list(chain.from_iterable(meanings))
 
 
+@cache
 def term(word: str) -> Term:
     """The term that the lists name so."""
     return _lexicon().term(word)
@@ -132,7 +142,8 @@ def with_broader(terms: Iterable[Term]) -> set[Term]:
     >>> sorted(with_broader([term("pons")]))
     ['brain', 'brainstem', 'head', 'nervous', 'pon']
     """
-    return {implied for each in terms for implied in _implied(each)}
+    found = set(terms)
+    return found.union(*[each.broader for each in found if each.broader])
 
 
 @lru_cache(maxsize=2**16)
@@ -162,13 +173,6 @@ def opposites(of: str) -> set[str]:
     return found
 
 
-@lru_cache(maxsize=2**16)
-def _implied(of: Term) -> tuple[Term, ...]:
-    broader = _lexicon().broader.get(of, ())
-    implied = (of, *(each for wider in broader for each in _implied(wider)))
-    return (*implied, term("abnormal")) if of.kind == "finding" else implied
-
-
 @lru_cache(maxsize=2**17)
 def _word_meaning(word: str) -> tuple[str, ...]:
     lexicon = _lexicon()
@@ -176,7 +180,9 @@ def _word_meaning(word: str) -> tuple[str, ...]:
         return lexicon.meanings[word,]
     if word.lstrip("-")[:1].isdigit():
         return (Term(word, "size" if word.endswith(("mm", "ml")) else "number"),)
-    unlisted = Term(word, "finding" if word.endswith(_DISEASE_ENDINGS) else "other")
+    unlisted = Term(word, "other")
+    if word.endswith(_DISEASE_ENDINGS):
+        unlisted.kind, unlisted.broader = "finding", (term("abnormal"),)
     return (lexicon.by_stem.get(unlisted, unlisted),)
 
 

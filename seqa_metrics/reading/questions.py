@@ -24,7 +24,7 @@ _EXPECTED_KINDS = (
         re.compile(r"modality|(?:type|kind|sort) of (?:imag|scan|study)|imaging (?:tech|meth)|scanner|what scan"),
         {"modality"},
     ),
-    (re.compile(r"\b(?:what|which) side\b"), {"side"}),
+    (re.compile(r"\bwhat side\b|\bwhich (?:side|way|lung|kidney|eye|breast|hemisphere)\b(?! (?:lobe|dis))"), {"side"}),
     (re.compile(r"\bwhere\b|\blocation\b|\b(?:what|which) (?:\w+ )?(?:part|region|area|lobe)s?\b"), PLACES),
     (re.compile(r"\b(?:what|which) (?:(?:is|are) the )?(?:\w+ )?(?:organ|bone)s?\b"), ANATOMY | {"side"}),
     (re.compile(r"\b(?:disease|diagnosis|abnormalit|condition|patholog|finding)"), {"finding"}),

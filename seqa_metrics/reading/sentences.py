@@ -8,7 +8,7 @@ MAX_SENTENCES = 60
 """Of a longer reply, half as many are read from each end."""
 MAX_SENTENCE_CHARACTERS = 2000
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\b[A-Z]\.)\s+|\n")
+_SENTENCE_END = re.compile(r"\s(?<=[.!?]\s)(?<!e\.g\.\s)(?<!i\.e\.\s)(?<!vs\.\s)(?<!\b[A-Z]\.\s)\s*|\n")
 _LIST_ITEM = re.compile(r"\n[ \t\n]{0,8}(?:[-*+\u2022]|\d\d?[.)])[ \t]+")
 _LEAD_IN = re.compile(r":[ \t]{0,8}\n\s*")
 _NOT_IN_A_NAME = r"(?:the|this|these|there|it|that|here|its|what|yes|no|i|also|\w+ed|\w+ly)\b"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from seqa_metrics.reading import lexicon as cue
 from seqa_metrics.reading.clauses import ASIDE, DOUBTED, GLOSS, MAIN, TENTATIVE, Clause, Phrase, clauses
-from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
+from seqa_metrics.reading.lexicon import Term, rivals, term
 from seqa_metrics.reading.questions import IMAGING, Question
 from seqa_metrics.reading.sentences import is_definition, is_general, points_at_the_image, sentences
 
@@ -128,7 +128,7 @@ def key_terms(said: Statement, question: Question) -> list[Term]:
         terms = list(dict.fromkeys(term("bilateral") if each.kind == "side" else each for each in terms))
     # "The frontal lobe of the brain, on this head CT" is the same answer as "frontal".
     scene = set() if question.asks_for_the_setting else setting(said)
-    implied = {broader for each in terms for broader in with_broader([each]) if broader != each}
+    implied = {broader for each in terms for broader in each.broader}
     return [each for each in terms if each not in scene and each not in implied and each.kind != "generic"] or terms
 
 

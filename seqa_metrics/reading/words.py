@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -20,6 +21,7 @@ _UNITS = (
 """How a unit starts, the unit that it is converted to, and the factor."""
 _SCALES = "grade|stage|type|class|group|segment|phase|vitamin|hepatitis|influenza|cn|rads"
 _TOKEN = re.compile(
+    rf"(?!{_SCALES}|between)[a-z]+(?= )|"  # Most words are plain, and this finds them sooner.
     rf"(?:{_SCALES}) (?:[ivx]{{1,4}}[abc]?|[a-e])\b"  # grade II, vitamin A
     r"|(?:hyper|hypo|iso|intra|extra)-[a-z]+"
     r"|[ctl]\d\d?[-/][ctls]?\d\d?\b"  # L4/5
@@ -65,7 +67,7 @@ def words(text: str) -> list[str]:
     text = text.lower().replace("\u2212", "-").replace("\u2013", "-").replace("\u2014", " - ").replace("minus ", "-")
     if "ty-" in text:  # "Twenty-one" is one number. Those of a single word are looked up below.
         text = numbers_in_digits(text)
-    return [word for token in _TOKEN.findall(text) for word in _words_of(token)]
+    return list(chain.from_iterable(map(_words_of, _TOKEN.findall(text))))
 
 
 def stem(word: str) -> str:

@@ -185,6 +185,7 @@ Is it a contrast or noncontrast CT? | It is a contrast-enhanced CT. | contrast |
 Which side is raised? | The left is raised, while the right is normal. | left | right
 What modality is it? | I cannot see it. Hospitals have scanners. X-rays come first. | | X-ray
 Which rib is broken? | The second rib. | 2nd | 2, 3rd
+What has changed? | It is the size. | size | shape
 What colour is it? | It is dark grey. | gray, dark gray | black
 """
 

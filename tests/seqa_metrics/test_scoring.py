@@ -155,3 +155,8 @@ def test_consistency_never_depends_on_the_reference_of_a_closed_question(kind, d
 )
 def test_auto_is_lenient_for_sentences(replies, scorer):
     assert resolve_scorer("auto", [pl.DataFrame({"prediction": replies, "answer": "a"})]) == scorer
+
+
+def test_a_letter_is_read_by_default_where_the_options_are_not_known():
+    replies = ["B. radius", "(B) radius", "Option B", "b", "A. ulna", "A or B", "B cells"]
+    assert [is_correct(reply, "B") for reply in replies] == [True] * 4 + [False] * 3
