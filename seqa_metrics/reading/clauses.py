@@ -12,7 +12,8 @@ from seqa_metrics.reading import lexicon as cue
 from seqa_metrics.reading.lexicon import Term, term, tokens
 
 _LIST_JOINERS = frozenset((cue.COMMA, cue.AND, cue.OR))
-_JOINERS = _LIST_JOINERS | {cue.ASIDE, cue.LANDMARK, cue.GLOSS, cue.GLOSS_END}
+_BRACKETS = frozenset((cue.GLOSS, cue.GLOSS_END))
+_JOINERS = _LIST_JOINERS | _BRACKETS | {cue.ASIDE, cue.LANDMARK}
 
 MAIN, TENTATIVE, GLOSS, ASIDE, DOUBTED = "main", "tentative", "gloss", "aside", "doubted"
 
@@ -70,7 +71,7 @@ def _split(sentence: list[str]) -> Iterator[Clause]:
     for token in sentence:
         phrase = clause[-1]
         if token in _JOINERS:
-            if phrase.tokens:
+            if phrase.tokens or phrase.joiner in _BRACKETS:
                 clause.append(Phrase(token))
             else:  # In ", and" and ", which", the word decides.
                 phrase.joiner = token
@@ -126,13 +127,15 @@ def _is_apposition(clause: Clause, place: int) -> bool:
     phrase = clause[place]
     if phrase.joiner != cue.COMMA or not phrase.starts_anew or phrase.has_verb:
         return False
-    return not _list_goes_on(clause, place) and any(isinstance(token, Term) for token in clause[place - 1].tokens)
+    before = clause[place - 1]
+    follows_a_term = before.joiner == cue.GLOSS_END or any(isinstance(token, Term) for token in before.tokens)
+    return follows_a_term and not _list_goes_on(clause, place)
 
 
 def _list_goes_on(clause: Clause, place: int) -> bool:
     """Whether the commas from here on lead to an "and" or an "or"."""
     for phrase in clause[place + 1 :]:
-        if phrase.joiner != cue.COMMA:
+        if phrase.joiner != cue.COMMA and phrase.joiner not in _BRACKETS:
             return phrase.joiner in (cue.AND, cue.OR)
     return False
 
@@ -164,7 +167,7 @@ def _apply_negation(clause: Clause) -> None:
 
 def _inherits_negation(clause: Clause, place: int) -> bool:
     phrase = clause[place]
-    if phrase.joiner in (cue.OR, cue.GLOSS, cue.GLOSS_END):
+    if phrase.joiner == cue.OR or phrase.joiner in _BRACKETS:
         return True
     if phrase.starts_anew:
         return False

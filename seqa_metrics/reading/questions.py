@@ -16,7 +16,7 @@ _EXPECTED_KINDS = (
     (re.compile(r"\bhow many\b|\bnumber of\b|\bcount\b"), {"number"}),
     (re.compile(r"\bwhy\b|\bhow to\b|\b(?:symptom|function|cause|effect|treat|prevent|used for)"), set()),
     (re.compile(r"\bhow (?:was|is) th\w+ \w+ (?:taken|obtained|acquired)"), {"modality", "plane"}),
-    (re.compile(r"\bhow (?:big|large|long|wide|thick)\b|\b(?:what|the) (?:size|diameter)\b"), {"size"}),
+    (re.compile(r"\bhow (?:big|large|long|wide|thick)\b|(?:^|what |the )(?:size|diameter)\b"), {"size"}),
     (re.compile(r"\b(?:what|which)(?: is the)? colou?r"), {"color"}),
     (re.compile(r"\b(?:planes?|projection|orientation)\b|\b(?:what|which)(?: is the)? view\b"), {"plane"}),
     (re.compile(r"\b(?:weighting|sequence)\b"), {"sequence"}),
@@ -37,6 +37,10 @@ _AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did|can|could|has|have|had|
 _ASKS_OPENLY = re.compile(
     r"\b(?:what|which|where|how|why|who|whose|when)\b"
     r"|^(?:please )?(?:describe|name|identify|list|state|give|specify|count)\b"
+)
+_NAMES_AN_ATTRIBUTE = re.compile(
+    r"(?:the |most likely |imaging |image )?"
+    r"(?:size|location|number|type|side|name|cause|colou?r|shape|modality|plane|sequence|view|diagnosis|organ)s?\b"
 )
 _REQUEST = re.compile(
     r"(?:can|could|would|will|do) you (?:please )?(?:tell|say|know|name|describe|specify|state|list|identify the)\b"
@@ -127,7 +131,7 @@ def _is_polar(text: str) -> bool:
         return True
     if _AUXILIARY.match(text):
         return not _REQUEST.match(text)
-    return bool(text) and not _ASKS_OPENLY.search(text)
+    return bool(text) and not _ASKS_OPENLY.search(text) and not _NAMES_AN_ATTRIBUTE.match(text)
 
 
 def _presupposed(text: str) -> list[Term]:

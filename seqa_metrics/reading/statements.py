@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from seqa_metrics.reading import lexicon as cue
 from seqa_metrics.reading.clauses import ASIDE, DOUBTED, GLOSS, MAIN, TENTATIVE, Clause, Phrase, clauses
@@ -14,6 +15,8 @@ _MAY_CONCLUDE = re.compile(
     r"(?i)there?fore|thus|hence|conclusion|summar|answer|diagnosis|impression"
     r"|actually|wait|correction|second thought|closer|reflection|favou?r"
 )
+_DETAILS = frozenset(("larg", "small"))
+"""Beside other terms, these stems do not make another answer: "a large mass" agrees with "a mass"."""
 _SETTING_KINDS = IMAGING | {"specimen"}
 
 
@@ -129,7 +132,8 @@ def key_terms(said: Statement, question: Question) -> list[Term]:
     # "The frontal lobe of the brain, on this head CT" is the same answer as "frontal".
     scene = set() if question.asks_for_the_setting else setting(said)
     implied = {broader for each in terms for broader in each.broader}
-    return [each for each in terms if each not in scene and each not in implied and each.kind != "generic"] or terms
+    left_out = scene | implied | _DETAILS
+    return [each for each in terms if each not in left_out and each.kind != "generic"] or terms
 
 
 def says_none(said: Statement, question: Question) -> bool:
@@ -180,8 +184,11 @@ def _is_conclusion(clause: Clause) -> bool:
 
 def _add_clause(said: Statement, clause: Clause, role: str, question: Question) -> None:
     listed: list[Phrase] = []
-    for phrase in clause:
-        if phrase.role == role:
+    for phrase, following in zip_longest(clause, clause[1:]):
+        leads_to_a_landmark = following is not None and following.joiner == cue.LANDMARK
+        if phrase.role == role and leads_to_a_landmark and _only_adds_a_relation(phrase, said, question):
+            said.glossed.update(phrase.asserted)
+        elif phrase.role == role:
             if phrase.joiner not in (cue.COMMA, cue.OR, cue.GLOSS_END):
                 listed = []
             listed.append(phrase)
@@ -194,6 +201,12 @@ def _add_clause(said: Statement, clause: Clause, role: str, question: Question) 
             said.glossed.update(phrase.asserted)
         elif phrase.role == ASIDE:
             said.mentioned.update(phrase.asserted, phrase.denied)
+
+
+def _only_adds_a_relation(phrase: Phrase, said: Statement, question: Question) -> bool:
+    """In "in the centre, below the skull", "below" is no second answer."""
+    is_answered = not said.asserted <= question.topic
+    return is_answered and phrase.joiner == cue.COMMA and [each.kind for each in phrase.asserted] == ["position"]
 
 
 def _add_phrase(said: Statement, phrase: Phrase, question: Question) -> None:

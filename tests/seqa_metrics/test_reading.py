@@ -186,6 +186,9 @@ Which side is raised? | The left is raised, while the right is normal. | left | 
 What modality is it? | I cannot see it. Hospitals have scanners. X-rays come first. | | X-ray
 Which rib is broken? | The second rib. | 2nd | 2, 3rd
 What has changed? | It is the size. | size | shape
+Which vessels? | They are the aorta (AO) and the portal vein (PV). | aorta and portal vein | aorta and splenic vein
+What modality is it? | It is computed tomography (CT), an X-ray method. | CT | X-ray
+Where is it? | In the centre, under the skull. | center | bottom left
 What colour is it? | It is dark grey. | gray, dark gray | black
 """
 
@@ -247,6 +250,7 @@ def test_letters_in_a_question_are_not_always_options(question):
         ),
         ("What scan is it?", ["It is a CT, which uses X-rays.", "Computed tomography of the head."]),
         ("How many cysts are there?", ["There are two cysts in the liver.", "2"]),
+        ("Size of the mass?", ["The mass is 2 cm.", "About 20 mm."]),
         ("Which bone?", ["B. radius", "The answer is B."]),
     ],
 )
