@@ -29,6 +29,7 @@ MAX_SENTENCES = 3
 """How far into a reply the answer is looked for, unless the reply ends in a conclusion."""
 _INITIALS = re.compile(r"[A-Z]{3,6}")
 _SMALL_WORDS = ("OF", "THE", "AND")
+_SLASH = re.compile(r"(?<=[A-Za-z]{4})/(?=[A-Za-z]{4})")
 _MEASURES = ("number", "size", "ordinal")
 
 
@@ -97,12 +98,11 @@ def _other_spelling(reference: str) -> re.Pattern[str] | None:
 
 
 def _answers_otherwise(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
-    """Whether a sentence without the reference gives something else of its kind, or is the reply's conclusion."""
+    """Whether a sentence without the reference gives something else of its kind."""
     kinds = {each.kind for each in required} | asked.kinds
     others = set(key_terms(said, asked)) - with_broader(wanted.asserted) - setting(said)
     return (
-        said.is_conclusion
-        or says_none(said, asked)
+        says_none(said, asked)
         or any(each.kind in kinds for each in others)
         or _has_rival(said, wanted, required, asked)
     )
@@ -111,7 +111,8 @@ def _answers_otherwise(said: Statement, wanted: Statement, required: set[Term], 
 @lru_cache(maxsize=65536)
 def _reference(reference: str, asked: Question) -> tuple[Statement, set[Term]]:
     """What the reference says, and the terms of it that a reply must have."""
-    wanted = statement(reference, asked)
+    wanted = statement(_SLASH.sub(" or ", reference), asked)
+    _drop_the_side_of_the_image(wanted)
     if not wanted.asserted and not wanted.has_denial:  # A reference is an answer, even if it is worded as an aside.
         wanted.asserted = {each for clause in clauses(reference) for phrase in clause for each in phrase.asserted}
     required = wanted.asserted
@@ -125,16 +126,56 @@ def _reference(reference: str, asked: Question) -> tuple[Statement, set[Term]]:
     return wanted, required
 
 
+def _drop_the_side_of_the_image(wanted: Statement) -> None:
+    """ "Left lung, lower right" gives one side twice: as the patient's, and as it lies in the image."""
+    if len(wanted.items) != 2 or wanted.guessed:
+        return
+    organ, position = wanted.items
+    if any(each.kind == "organ" for each in organ) and all(each.kind in ("side", "position") for each in position):
+        mirrored = {each for each in position if each.kind == "side" and rivals(each).intersection(organ)}
+        wanted.asserted -= mirrored
+        wanted.glossed |= mirrored
+        wanted.items = [[each for each in (*organ, *position) if each not in mirrored]]
+
+
+def _keeps_the_sides(said: Statement, wanted: Statement) -> bool:
+    """Whether no side has moved to another organ, as in "left atrium, right ventricle" with the sides swapped."""
+    if len(wanted.items) < 2:
+        return True
+    for item in wanted.items:
+        sides = {each for each in item if each.kind == "side"}
+        named = set(item) - sides
+        phrases = [set(phrase) for phrase in said.items if named and named <= set(phrase)]
+        if phrases and all(any(rivals(side) & phrase for side in sides - phrase) for phrase in phrases):
+            return False
+    return True
+
+
 def _covers(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
     stated = with_broader(said.asserted | said.glossed)
     if {term("left"), term("right")} <= stated:
         stated.add(term("bilateral"))
     if term("abnormal") in said.denied and says_none(said, asked):
         stated.add(term("normal"))
+    if _only_needs_a_side(said, required, asked):
+        required = {each for each in required if each.kind == "side"}
     if wanted.guessed:  # A reference of "A or B" accepts either.
         return any(set(item) <= stated for item in wanted.items)
     landmarks = {each for each in wanted.mentioned if each.kind != "generic"} - asked.topic
-    return required <= stated and wanted.denied <= said.denied and landmarks <= stated | with_broader(said.mentioned)
+    return (
+        required <= stated
+        and _keeps_the_sides(said, wanted)
+        and wanted.denied <= said.denied
+        and landmarks <= stated | with_broader(said.mentioned)
+    )
+
+
+def _only_needs_a_side(said: Statement, required: set[Term], asked: Question) -> bool:
+    """Asked where the pleural effusion is, "on the right" answers "right lung"."""
+    if len(required) != 2 or {each.kind for each in required} != {"side", "organ"}:
+        return False
+    names_an_organ = any(each.kind == "organ" for each in said.asserted - asked.topic)
+    return not names_an_organ and asked.seeks_a_finding and any(each.kind == "organ" for each in asked.topic)
 
 
 def _has_rival(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:

@@ -185,7 +185,7 @@ def _read_phrase(phrase: Phrase, is_negated: bool) -> bool:
             (phrase.denied if is_negated or previous == cue.NON else phrase.asserted).append(token)
         elif token == cue.NOT:
             is_negated = reaches_on = phrase.has_denial = True
-        elif phrase.denied and token in (cue.VERB, cue.PREPOSITION):
+        elif phrase.denied and (token == cue.VERB or (token == cue.PREPOSITION and phrase.denied[-1].kind != "other")):
             # "No mass in the liver" denies no liver, but "or ascites" may still follow.
             is_negated = False
             reaches_on = reaches_on and token == cue.PREPOSITION

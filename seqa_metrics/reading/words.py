@@ -33,6 +33,7 @@ _TOKEN = re.compile(
     r"| - |[,;:()\[\]&%+/<>\u00b0]"
 )
 _MEASUREMENT_PART = re.compile(rf"((?:^-)?{_NUMBER}) ?({_UNIT})?")
+_JOINS_A_NUMBER = re.compile(r"ty-| [cm]m|imet")
 _SPINAL_LEVELS = re.compile(r"([ctl])(\d+)[-/]([ctls]?)(\d+)")
 _GRADE = re.compile(r"([ivx]+)([abc]?)")
 _STAGE = re.compile(r"iii?[abc]?|iv[ab]")
@@ -65,7 +66,7 @@ def words(text: str) -> list[str]:
     ['2', 'hemorrhage', 'are', 'not', '15mm', '20mm', ';', 'her2', 'negative', ',', 'grade', '2']
     """
     text = text.lower().replace("\u2212", "-").replace("\u2013", "-").replace("\u2014", " - ").replace("minus ", "-")
-    if "ty-" in text:  # "Twenty-one" is one number. Those of a single word are looked up below.
+    if _JOINS_A_NUMBER.search(text):  # Other number words are looked up one by one, which is quicker.
         text = numbers_in_digits(text)
     return list(chain.from_iterable(map(_words_of, _TOKEN.findall(text))))
 

@@ -189,6 +189,11 @@ What has changed? | It is the size. | size | shape
 Which vessels? | They are the aorta (AO) and the portal vein (PV). | aorta and portal vein | aorta and splenic vein
 What modality is it? | It is computed tomography (CT), an X-ray method. | CT | X-ray
 Where is it? | In the centre, under the skull. | center | bottom left
+Where is it? | In the left lung. This conclusion rests on the lung markings. | left lung | right lung
+Where is the pleural effusion? | On the right. | right lung | left lung
+Which? | The right atrium and left ventricle. | left ventricle and right atrium | left atrium and right ventricle
+Which process is it? | It is inflammatory. | viral/inflammatory | viral/parasitic
+How large is it? | Nine millimetres. | 0.9 cm | 9 cm
 What colour is it? | It is dark grey. | gray, dark gray | black
 """
 
@@ -291,3 +296,8 @@ def test_the_longest_reply_is_read_quickly(piece):
     for question in ("Is there a mass?", "Where is it?", "Which? A. ulna B. radius"):
         assert not is_correct(reply, "radius", "lenient", question)
     assert time.process_time() - start < 2
+
+
+def test_a_reference_may_give_a_side_for_the_patient_and_again_for_the_image():
+    replies = ["It is in the left lower lobe.", "It is in the right lower lobe.", "It is in the left upper lobe."]
+    assert [is_correct(reply, "Left Lung, Lower Right", question="Where?") for reply in replies] == [True, False, False]
