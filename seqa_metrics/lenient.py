@@ -1,14 +1,11 @@
 """The `lenient` scorer: whether what a reply commits to is the reference, in whatever words."""
 
-import re
-from functools import lru_cache
 from itertools import islice
 
 from seqa_metrics.reading import Reading
-from seqa_metrics.reading.clauses import clauses
-from seqa_metrics.reading.lexicon import Term, rivals, term, tokens, with_broader
+from seqa_metrics.reading.lexicon import Term, rivals, term, with_broader
 from seqa_metrics.reading.options import split_options
-from seqa_metrics.reading.questions import IMAGING, Question, read_question
+from seqa_metrics.reading.questions import Question, read_question
 from seqa_metrics.reading.sentences import sentences
 from seqa_metrics.reading.statements import (
     Statement,
@@ -17,9 +14,9 @@ from seqa_metrics.reading.statements import (
     observations,
     says_none,
     setting,
-    statement,
 )
 from seqa_metrics.reading.words import words
+from seqa_metrics.references import read_reference, with_initials_resolved
 
 MAX_EXTRA_ITEMS = 1
 """A reply that lists more things than this beside the reference is a list of guesses."""
@@ -27,9 +24,6 @@ MAX_EXTRA_FINDINGS = 3
 """So is one that names more other findings than this, even with nothing between them."""
 MAX_SENTENCES = 3
 """How far into a reply the answer is looked for, unless the reply ends in a conclusion."""
-_INITIALS = re.compile(r"[A-Z]{3,6}")
-_SMALL_WORDS = ("OF", "THE", "AND")
-_SLASH = re.compile(r"(?<=[A-Za-z]{4})/(?=[A-Za-z]{4})")
 _MEASURES = ("number", "size", "ordinal")
 
 
@@ -41,11 +35,11 @@ def states_answer(text: str, reading: Reading, reference: str, question: str = "
     >>> states_answer(text, read(text), "MRI"), states_answer(text, read(text), "CT")
     (True, False)
     """
-    if (spelled_alike := _with_initials_resolved(text, reference)) != text:
+    if (spelled_alike := with_initials_resolved(text, reference)) != text:
         text, reading = spelled_alike, reading._replace(statement=None)
     asked = read_question(split_options(question)[0])
     said = reading.statement or answering_statement(text, asked)
-    wanted, required = _reference(reference, asked)
+    wanted, required = read_reference(reference, asked)
     if (says_none(wanted, asked) and not asked.alternatives) or wanted.asserted == {"0"}:
         return says_none(said, asked) or reading.vote in ("0", "no")
     if (
@@ -79,24 +73,6 @@ def _later_statement(
     return None
 
 
-def _with_initials_resolved(text: str, reference: str) -> str:
-    """The reply in the reference's spelling, where one abbreviates the other in a way that no list has.
-
-    >>> _with_initials_resolved("It is a CRVO.", "central retinal vein occlusion")
-    'It is a central retinal vein occlusion.'
-    """
-    pattern = _other_spelling(reference)
-    return pattern.sub(lambda _: reference, text) if pattern else text
-
-
-@lru_cache(maxsize=4096)
-def _other_spelling(reference: str) -> re.Pattern[str] | None:
-    if _INITIALS.fullmatch(reference) and all(getattr(each, "kind", "") == "other" for each in tokens(reference)):
-        return re.compile(r"(?i)\b" + r"[ -](?:of |the |and )?".join(rf"{letter}[a-z]{{3,30}}" for letter in reference))
-    initials = "".join(word[0] for word in re.findall(r"[A-Z]{2,}", reference.upper()) if word not in _SMALL_WORDS)
-    return re.compile(rf"\b{initials}\b") if _INITIALS.fullmatch(initials) and "," not in reference else None
-
-
 def _answers_otherwise(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
     """Whether a sentence without the reference gives something else of its kind."""
     kinds = {each.kind for each in required} | asked.kinds
@@ -106,36 +82,6 @@ def _answers_otherwise(said: Statement, wanted: Statement, required: set[Term], 
         or any(each.kind in kinds for each in others)
         or _has_rival(said, wanted, required, asked)
     )
-
-
-@lru_cache(maxsize=65536)
-def _reference(reference: str, asked: Question) -> tuple[Statement, set[Term]]:
-    """What the reference says, and the terms of it that a reply must have."""
-    wanted = statement(_SLASH.sub(" or ", reference), asked)
-    _drop_the_side_of_the_image(wanted)
-    if not wanted.asserted and not wanted.has_denial:  # A reference is an answer, even if it is worded as an aside.
-        wanted.asserted = {each for clause in clauses(reference) for phrase in clause for each in phrase.asserted}
-    required = wanted.asserted
-    specific = {each for each in required if each.kind != "generic"}
-    if term("lobe") in required:  # The lists read "upper lobe" as a lobe of the lung, which need not be said.
-        specific.discard(term("lung"))
-    required = specific or required
-    required = required - asked.topic or required
-    if asked.kinds & IMAGING or "number" in asked.kinds:  # Asked for the modality, "X-ray" answers "chest X-ray".
-        required = {each for each in required if each.kind in asked.kinds} or required
-    return wanted, required
-
-
-def _drop_the_side_of_the_image(wanted: Statement) -> None:
-    """ "Left lung, lower right" gives one side twice: as the patient's, and as it lies in the image."""
-    if len(wanted.items) != 2 or wanted.guessed:
-        return
-    organ, position = wanted.items
-    if any(each.kind == "organ" for each in organ) and all(each.kind in ("side", "position") for each in position):
-        mirrored = {each for each in position if each.kind == "side" and rivals(each).intersection(organ)}
-        wanted.asserted -= mirrored
-        wanted.glossed |= mirrored
-        wanted.items = [[each for each in (*organ, *position) if each not in mirrored]]
 
 
 def _keeps_the_sides(said: Statement, wanted: Statement) -> bool:

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from seqa_metrics.grading import YES_OR_NO
 from seqa_metrics.inputs import Values, given
 from seqa_metrics.intervals import RESAMPLES, Estimate, Resampler
-from seqa_metrics.scorers import YES_OR_NO, Judge, graded
+from seqa_metrics.scorers import Judge, graded
 
 QUESTIONS_AT_ONCE = 32
 """Questions are resampled in chunks, so that memory does not grow with questions times images."""

@@ -1,20 +1,16 @@
 """Answer scorers. Each reply is read once, and its reading gives both its credit and its vote in a group."""
 
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import polars as pl
 
 from seqa_core.errors import SeqaError, unknown
+from seqa_metrics.grading import TRUTH_VALUES, YES_OR_NO, grade_case
 from seqa_metrics.inputs import Values, columns
-from seqa_metrics.lenient import states_answer
-from seqa_metrics.normalization import normalize_answer, normalize_answers
-from seqa_metrics.reading import Reading, read
-from seqa_metrics.reading.choices import option_with_text
+from seqa_metrics.normalization import normalize_answers
 from seqa_metrics.reading.markup import MAY_HAVE_MARKUP, unwrap
-from seqa_metrics.reading.options import MAY_LIST_OPTIONS, lone_letter, named_letters, split_options
-from seqa_metrics.recall import token_recall
+from seqa_metrics.reading.options import MAY_LIST_OPTIONS
 
 if TYPE_CHECKING:
     from seqa_core.llm import Endpoint
@@ -23,20 +19,12 @@ Judge: TypeAlias = "Endpoint | str"
 """The LLM of the `judge` scorer: an endpoint, or its name, as in `openai:MODEL`."""
 
 SCORERS = ("auto", "exact", "lenient", "recall", "judge")
-YES_OR_NO = ("yes", "no")
 SENTENCE_SHARE = 0.05
 """`auto` reads leniently once this share of the replies are sentences."""
+# Eight words; or two and a full stop; or "Yes, ..."; or a verb.
 _SENTENCE = r"(?i)(\S+\s+){7}\S|\w\W*\s.*[.!]$|^(yes|no)[,.;:!]\s|\s(is|are|was|were|has|shows|appears)\b"
 _HAS_A_LETTER = r"\b[A-F]\b"
 _CASE = ("text", "references", "questions", "options", "other_answers", "answer_types")
-_normalized = lru_cache(maxsize=65536)(normalize_answer)
-
-
-class Grade(NamedTuple):
-    credit: float
-    reading: str
-    vote: str
-    truth: str
 
 
 def is_correct(prediction: str, reference: str, scorer: str = "auto", question: str | None = None) -> bool:
@@ -80,7 +68,8 @@ def replies_are_sentences(rows: pl.DataFrame) -> bool:
     texts = _unwrapped(counts["predictions"])
     known = rows["references"].unique().str.to_lowercase() if "references" in rows.columns else texts.clear()
     is_sentence = texts.str.contains(_SENTENCE) & ~texts.str.to_lowercase().is_in(known.implode())
-    return counts["count"].filter(is_sentence).sum() >= SENTENCE_SHARE * max(counts["count"].sum(), 1)
+    sentences = int(counts["count"].filter(is_sentence).sum())
+    return sentences >= SENTENCE_SHARE * max(rows["predictions"].count(), 1)
 
 
 def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.DataFrame:
@@ -94,8 +83,8 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
         raise SeqaError("The judge scorer needs an LLM. Give --judge ENDPOINT, or judge= in Python.")
     cases = _cases(rows)
     is_sentence = _matches(cases["text"], _SENTENCE)
-    said = normalize_answers(cases["text"].zip_with(~is_sentence, pl.Series([""])))
-    truth = normalize_answers(cases["references"])
+    said = normalize_answers(cases["text"].zip_with(~is_sentence, pl.Series([""]))).replace(TRUTH_VALUES)
+    truth = normalize_answers(cases["references"]).replace(TRUTH_VALUES)
     is_match = (said == truth) & (said != "")
     grades = pl.DataFrame({"credit": is_match.cast(pl.Float64), "reading": said, "vote": said, "truth": truth})
 
@@ -110,7 +99,7 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
         places, closer = needs_reading.arg_true(), _read_cases(cases.filter(needs_reading), scorer)
         grades = pl.DataFrame([column.scatter(places, closer[column.name]) for column in grades])
 
-    if scorer == "judge" and judge is not None:
+    if judge is not None:
         grades = _with_verdicts(cases, grades, has_choices, judge)
     is_given = rows["predictions"].str.contains(r"\S")
     return rows.with_columns(grades.with_columns(pl.when(is_given).then(pl.col("reading", "vote"))))
@@ -156,66 +145,7 @@ def _unwrapped(replies: pl.Series) -> pl.Series:
 
 def _read_cases(cases: pl.DataFrame, scorer: str) -> pl.DataFrame:
     distinct = cases.unique(maintain_order=True)
-    grades = [_grade_case(scorer, *case) for case in distinct.iter_rows()]
+    grades = [grade_case(scorer, *case) for case in distinct.iter_rows()]
     schema = {"credit": pl.Float64, "reading": pl.String, "vote": pl.String, "truth": pl.String}
     distinct = distinct.hstack(pl.DataFrame(grades, schema, orient="row"))
     return cases.join(distinct, on=_CASE, how="left", maintain_order="left")
-
-
-def _grade_case(
-    scorer: str, text: str, reference: str, question: str, options: list[str], other_answers: list[str], kind: str
-) -> Grade:
-    reading = read(text, question, options)
-    accepted = [reference, *other_answers]
-    choices = tuple(options) or split_options(question)[1]
-    right_options = [_right_option(answer, choices) for answer in accepted] if choices else [None]
-    if right_options[0] is not None:
-        credit = float(reading.form == "option" and reading.vote in right_options)
-        return Grade(credit, reading.answer, reading.vote, right_options[0])
-    truth = _normalized(reference)
-    if choices and reference:  # What looked like options does not hold the reference, so it was no list of options.
-        reading = read(text, split_options(question)[0])
-    credit = max(_credit(scorer, text, reading, answer, question, kind) for answer in accepted)
-    # Two right answers to an open question agree, however they are worded.
-    is_right_phrase = credit == 1 and truth not in YES_OR_NO
-    if is_right_phrase and reading.form in ("nothing", "yes/no"):
-        return Grade(credit, truth, truth, truth)
-    return Grade(credit, reading.answer, truth if is_right_phrase else reading.vote, truth)
-
-
-@lru_cache(maxsize=65536)
-def _right_option(reference: str, options: tuple[str, ...]) -> str | None:
-    """The normalised text of the option that a reference gives, by that text or by its letter."""
-    place = option_with_text(reference, options)
-    if place is None:
-        letters = named_letters(reference, len(options))
-        place = letters.pop() if len(letters) == 1 else None
-    return None if place is None else normalize_answer(options[place])
-
-
-def _credit(scorer: str, text: str, reading: Reading, reference: str, question: str, kind: str) -> float:
-    truth = _normalized(reference)
-    if not text or not truth:
-        return 0.0
-    if _could_be_equal(text, reference) and _normalized(text) == truth:
-        return 1.0
-    if letter := _reference_letter(reference):
-        return float(reading.form == "letter" and reading.answer == letter)
-    if scorer == "exact":
-        return 0.0
-    if truth in YES_OR_NO:
-        return float(reading.vote == truth)
-    if scorer == "recall" and kind != "closed":
-        return token_recall(text, reference)
-    return float(states_answer(text, reading, reference, question))
-
-
-@lru_cache(maxsize=65536)
-def _reference_letter(reference: str) -> str | None:
-    """The letter, if the reference is nothing else."""
-    return lone_letter(reference) if len(_normalized(reference)) == 1 else None
-
-
-def _could_be_equal(text: str, reference: str) -> bool:
-    """Normalising drops articles and little else, so a far longer reply is not worth normalising."""
-    return len(text.split()) <= 2 * len(reference.split()) + 2

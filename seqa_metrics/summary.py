@@ -8,10 +8,11 @@ import polars as pl
 
 from seqa_metrics.accuracy import ACCURACY_ROWS
 from seqa_metrics.consistency import GROUP_ACCURACY, consensus_curve, level_summary, tally_groups
+from seqa_metrics.grading import YES_OR_NO
 from seqa_metrics.intervals import Estimate, Resampler
 from seqa_metrics.pairs import estimate_pair_accuracy
 from seqa_metrics.rewrites import DISTANCES, IS_ORIGINAL, distance_summary, rewrites_of
-from seqa_metrics.scorers import YES_OR_NO, Judge, choose_scorer, grade
+from seqa_metrics.scorers import Judge, choose_scorer, grade
 
 BREAKDOWNS = ("question_type", "modality", "organ")
 MAX_BREAKDOWN_VALUES = 30

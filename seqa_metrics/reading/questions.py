@@ -1,6 +1,7 @@
 """What a question asks for: yes or no, one of its alternatives, or a term of some kind."""
 
 import re
+from collections.abc import Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from seqa_metrics.reading.sentences import MAX_SENTENCE_CHARACTERS
 ANATOMY = frozenset(("region", "system", "organ"))
 PLACES = ANATOMY | {"side", "position"}
 IMAGING = frozenset(("modality", "sequence", "plane"))
-_EXPECTED_KINDS = (
+_EXPECTED_KINDS: tuple[tuple[re.Pattern[str], Set[str]], ...] = (
     (re.compile(r"\bhow many\b|\bnumber of\b|\bcount\b"), {"number"}),
     (re.compile(r"\bwhy\b|\bhow to\b|\b(?:symptom|function|cause|effect|treat|prevent|used for)"), set()),
     (re.compile(r"\bhow (?:was|is) th\w+ \w+ (?:taken|obtained|acquired)"), {"modality", "plane"}),

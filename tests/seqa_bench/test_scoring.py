@@ -61,6 +61,20 @@ def test_a_files_one_model_and_rule_go_into_the_scores(corpus):
     assert (scores["model"], "rule" in scores) == ("ours", False)
 
 
+def test_the_shared_files_give_their_figures_by_default(real_data):
+    folder = real_data.parent / "cases" / "files"
+    checked = 0
+    for name, case in json.loads((folder / "expected.json").read_text()).items():
+        wanted = case["expected"]
+        if case["command"] == f"seqa score {name}" and ("accuracy" in wanted or "correct" in wanted):
+            (result,) = score_files([folder / name])
+            found = result.scores | {"correct": (result.scored.rows["credit"] == 1).to_list()}
+            for key in wanted.keys() & found.keys():
+                assert found[key] == pytest.approx(wanted[key], abs=1e-4), (name, key)
+            checked += 1
+    assert checked >= 12
+
+
 def test_the_real_files(real_data):
     paths = sorted((real_data / "predictions").iterdir())
     for corpus in (None, seqa_datasets.read("vqa-rad", real_data)):

@@ -160,3 +160,14 @@ def test_auto_is_lenient_for_sentences(replies, scorer):
 def test_a_letter_is_read_by_default_where_the_options_are_not_known():
     replies = ["B. radius", "(B) radius", "Option B", "b", "A. ulna", "A or B", "B cells"]
     assert [is_correct(reply, "B") for reply in replies] == [True] * 4 + [False] * 3
+
+
+def test_true_and_false_are_yes_and_no():
+    assert [is_correct(reply, "yes") for reply in ("True", "<answer>true</answer>", "False")] == [True, True, False]
+    assert is_correct("No, it is not.", "False")
+
+
+def test_a_selection_needs_every_right_letter_and_no_other():
+    replies = ["C, A", "The answer is A and C.", "C", "A, B, C", "A or C"]
+    question = "Which are bones? A. ulna B. liver C. radius"
+    assert [is_correct(reply, "A, C", question=question) for reply in replies] == [True, True, False, False, False]

@@ -1,0 +1,102 @@
+"""Grades one reply: it is read without the reference, and then compared with it."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from seqa_metrics.lenient import states_answer
+from seqa_metrics.normalization import normalize_answer
+from seqa_metrics.reading import Reading, read
+from seqa_metrics.reading.choices import option_with_text
+from seqa_metrics.reading.options import lone_letter, named_letters, split_options
+from seqa_metrics.recall import token_recall
+
+YES_OR_NO = ("yes", "no")
+TRUTH_VALUES = {"true": "yes", "false": "no"}
+
+
+class Grade(NamedTuple):
+    """A reply's credit from 0 to 1, what it commits to, the key by which it agrees with others, and the right key."""
+
+    credit: float
+    reading: str
+    vote: str
+    truth: str
+
+
+def grade_case(
+    scorer: str, text: str, reference: str, question: str, options: list[str], other_answers: list[str], kind: str
+) -> Grade:
+    """Grade one unwrapped reply. `scorer` is resolved, and `kind` is the row's answer type.
+
+    >>> grade_case("lenient", "It is not the ulna.", "A", "Which bone? A. ulna B. radius", [], [], "closed")
+    Grade(credit=0.0, reading='', vote='', truth='ulna')
+    """
+    reading = read(text, question, options)
+    accepted = [reference, *other_answers]
+    choices = tuple(options) or split_options(question)[1]
+    right_options = [_right_option(answer, choices) for answer in accepted] if choices else [None]
+    if right_options[0] is not None:
+        credit = float(reading.form == "option" and reading.vote in right_options)
+        return Grade(credit, reading.answer, reading.vote, right_options[0])
+    if choices and len(right_letters := named_letters(reference, len(choices))) > 1:
+        return _grade_selection(text, right_letters, choices)
+    truth = _normalized(reference)
+    if choices and reference:  # What looked like options does not hold the reference, so it was no list of options.
+        reading = read(text, split_options(question)[0])
+    credit = max(_credit(scorer, text, reading, answer, question, kind) for answer in accepted)
+    # Two right answers to an open question agree, however they are worded.
+    is_right_phrase = credit == 1 and truth not in YES_OR_NO
+    if is_right_phrase and reading.form in ("nothing", "yes/no"):
+        return Grade(credit, truth, truth, truth)
+    return Grade(credit, reading.answer, truth if is_right_phrase else reading.vote, truth)
+
+
+def _grade_selection(text: str, right: set[int], options: tuple[str, ...]) -> Grade:
+    """For "select all that apply": the reply must name all the right letters, and no other."""
+    chosen = set() if " or " in text.partition(". ")[0] else named_letters(text, len(options))
+    reading, truth = (", ".join(sorted(options[place] for place in places)) for places in (chosen, right))
+    return Grade(float(chosen == right), reading, normalize_answer(reading), normalize_answer(truth))
+
+
+@lru_cache(maxsize=65536)
+def _normalized(answer: str) -> str:
+    normalized = normalize_answer(answer)
+    return TRUTH_VALUES.get(normalized, normalized)
+
+
+@lru_cache(maxsize=65536)
+def _right_option(reference: str, options: tuple[str, ...]) -> str | None:
+    """The normalised text of the option that a reference gives, by that text or by its letter."""
+    place = option_with_text(reference, options)
+    if place is None:
+        letters = named_letters(reference, len(options))
+        place = letters.pop() if len(letters) == 1 else None
+    return None if place is None else normalize_answer(options[place])
+
+
+def _credit(scorer: str, text: str, reading: Reading, reference: str, question: str, kind: str) -> float:
+    truth = _normalized(reference)
+    if not text or not truth:
+        return 0.0
+    if _could_be_equal(text, reference) and _normalized(text) == truth:
+        return 1.0
+    if letter := _reference_letter(reference):
+        return float(reading.form == "letter" and reading.answer == letter)
+    if scorer == "exact":
+        return 0.0
+    if truth in YES_OR_NO:
+        return float(reading.vote == truth)
+    if scorer == "recall" and kind != "closed":
+        return token_recall(text, reference)
+    return float(states_answer(text, reading, reference, question))
+
+
+@lru_cache(maxsize=65536)
+def _reference_letter(reference: str) -> str | None:
+    """The letter, if the reference is nothing else."""
+    return lone_letter(reference) if len(_normalized(reference)) == 1 else None
+
+
+def _could_be_equal(text: str, reference: str) -> bool:
+    """Normalising drops articles and little else, so a far longer reply is not worth normalising."""
+    return len(text.split()) <= 2 * len(reference.split()) + 2
