@@ -11,11 +11,12 @@ from seqa_datasets.guard.content import Change, unexplained_change
 from seqa_datasets.guard.form import is_assertion, is_bare_phrase, is_chatter
 from seqa_datasets.guard.language import foreign_language
 from seqa_datasets.guard.lexicon import section
-from seqa_datasets.guard.roles import changed_roles, keeps_order, swaps_and_for_or
+from seqa_datasets.guard.roles import changed_roles, is_converse, keeps_order, swaps_and_for_or
 from seqa_datasets.guard.sentence import Sentence
 from seqa_metrics.normalization import normalize_answer
 
-_CHOICE = re.compile(r"\b(?:or|versus|vs|between|and|compar\w+)\b|:.*,")
+_EITHER = re.compile(r"\b(?:or|versus|vs)\b")
+_AMONG = re.compile(r"\b(?:between|and|compar\w+)\b|:.*,")
 _EXACT_SECTIONS = ("side", "number", "negation")
 """No synonym can stand in for these, so a change to them alone is a sure fault."""
 _LOOSE_SECTIONS = ("term", "generic", "finding", "what is asked")
@@ -84,7 +85,8 @@ class Guard:
         if new.key.replace(" ", "") in (old.key.replace(" ", ""), ""):
             return "duplicate: not a rewrite"
         if self.is_choice:
-            return "" if _CHOICE.search(new.lower) else "form: the options are gone"
+            offers_options = _EITHER.search(new.lower) or (new.form != "closed" and _AMONG.search(new.lower))
+            return "" if offers_options else "form: the options are gone"
         if new.form == "open" and old.form != "open" and (old.form == "closed" or self.is_yes_no):
             return "form: a closed question became open"
         if old.form != "open" or self.is_yes_no:
@@ -116,9 +118,11 @@ class Guard:
         if keeps_order(old, new):
             return _GOOD
         change = unexplained_change(old, new, self.is_choice)
+        if is_converse(old, new, *change):
+            return _GOOD
         if change.dropped or change.added:
             return Verdict(False, _describe(change), doubtful=not _is_sure_fault(change))
-        negations = old.concepts.count("not"), new.concepts.count("not")
+        negations = old.count("not"), new.count("not")
         if min(negations) > 0 and negations[0] != negations[1] and not self.is_choice:
             return Verdict(False, "negation: added or removed")
         if reason := changed_roles(old, new):

@@ -14,7 +14,7 @@ _EMBEDS_OPEN = re.compile(
 )
 _NOT_ASKING = re.compile(
     r"\b(?:from|on|by|given|in) what (?:is|you|we|can)\b[^,]*,|^when [^,]*,"
-    r"|\bwhat (?:appears|looks|seems) (?:to be|like)\b"
+    r"|\b(?:see|there|shows?|this) what (?:appears|looks|seems) (?:to be|like)\b"
 )
 _OPENS_CLOSED = re.compile(rf"(?:any|(?:{_AUXILIARIES}|might|may|must|am)(?:n't)?)\b")
 _POLITE = re.compile(

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 
 # Medical English is full of Latin, and "zxx" is the identifier's name for numbers and codes.
 _READABLE = ("en", "la", "zxx")
+_ONLY_ENGLISH = frozenset(
+    ("the", "this", "these", "there", "does", "what", "which", "where", "how", "why", "any", "with", "show", "present")
+)
+_ENGLISH_SHARE = 0.1
+"""With so many of those words a text is English, however rare its other words are."""
 _SURE = 0.9
 _LIKELY = 0.3
 _SHORT_WORDS = 3
@@ -33,6 +38,8 @@ def foreign_language(text: str) -> str | None:
     ('de', None)
     """
     words = [american(word) for word in question_key(text).split()]
+    if sum(word in _ONLY_ENGLISH for word in words) >= _ENGLISH_SHARE * len(words):
+        return None
     unknown = [term for term in read_terms(words) if any(section(name) == "term" for name in term.concepts)]
     if len(unknown) <= len(words) / 2:
         return None

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
+from seqa_datasets.guard.roots import word_parts
 from seqa_datasets.guard.spelling import CACHED_WORDS, american, base_forms, stems
 from seqa_metrics.normalization import NUMBER_WORDS
 
@@ -15,13 +16,6 @@ Phrase = tuple[str, ...]
 
 _ORDINALS = ("fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh")
 _NUMBERS = NUMBER_WORDS | {word: number for number, word in enumerate(_ORDINALS, 4)}
-_PREFIXES = {
-    **{"non": "not", "un": "not", "peri": "around", "intra": "inside", "extra": "outside", "inter": "between"},
-    **{"sub": "lower", "infra": "lower", "supra": "upper", "retro": "posterior", "multi": "multiple"},
-    **{"hyper": "increased", "hypo": "decreased", "pre": "before", "post": "after"},
-}
-_SUFFIXES = {"itis": "inflammation", "ectomy": "removal", "megaly": "larger"}
-_SHORTEST_ROOT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +25,8 @@ class Term:
     words: Phrase
     concepts: Phrase
     """What it surely means. An everyday word has none, and an unknown word has itself."""
+    parts: Phrase
+    """Another reading, from the words of a phrase or the roots of a word. Most terms have none."""
     may_replace: frozenset[str]
     implies: frozenset[str]
 
@@ -38,6 +34,7 @@ class Term:
 class _Lexicon:
     def __init__(self) -> None:
         self.everyday = {american(word) for line in _lines("everyday.txt") for word in line.split()}
+        self.padding = {american(word) for line in _lines("padding.txt") for word in line.split()}
         self.sections: dict[str, str] = {}
         self.meanings: dict[Phrase, Phrase] = {}
         self.marked: dict[str, dict[Phrase, set[str]]] = {"?": defaultdict(set), "~": defaultdict(set)}
@@ -90,11 +87,16 @@ def is_listed(word: str) -> bool:
     return (word,) in _lexicon().meanings
 
 
+def is_padding(term: Term) -> bool:
+    """Whether `padding.txt` lets a rewrite add this term."""
+    return len(term.words) == 1 and not _lexicon().padding.isdisjoint(base_forms(term.words[0]))
+
+
 def read_terms(words: Sequence[str]) -> list[Term]:
     """The terms of a sentence, from its words in lower case and American spelling.
 
-    >>> [term.concepts for term in read_terms("is there a subhepatic xanthoma".split()) if term.concepts]
-    [('lower', 'liver'), ('xanthoma',)]
+    >>> [term.concepts for term in read_terms("is there a renal blood clot or varix".split()) if term.concepts]
+    [('kidney',), ('thrombus',), ('varix',)]
     """
     terms = list(map(_word_term, words))
     end, merged = 0, 0
@@ -120,14 +122,18 @@ def _phrase_term(words: Phrase) -> Term:
         phrase = words[:length]
         for form in _phrase_forms(phrase):
             if form in _lexicon().meanings:
-                return _term(phrase, _lexicon().meanings[form])
+                concepts = _lexicon().meanings[form]
+                parts = tuple(part for word in phrase for part in _word_term(word).concepts)
+                return _term(phrase, concepts, parts if concepts and len(parts) > 1 else ())
     return _word_term(words[0])
 
 
 @lru_cache(maxsize=CACHED_WORDS)
 def _word_term(word: str) -> Term:
     concepts = _known_concepts(word)
-    return _term((word,), _concepts_by_affix(word) if concepts is None else concepts)
+    if concepts == ():
+        return _term((word,), (), ())
+    return _term((word,), concepts or (word,), word_parts(word, _known_content))
 
 
 def _known_concepts(word: str) -> Phrase | None:
@@ -152,25 +158,16 @@ def _concepts_by_stem(word: str) -> Phrase | None:
     return None
 
 
-def _concepts_by_affix(word: str) -> Phrase:
-    """Splits "subretinal" into "below" and "retina", and "gastritis" into "stomach" and "inflammation"."""
-    for prefix, concept in _PREFIXES.items():
-        root = word.removeprefix(prefix)
-        if root != word and len(root) >= _SHORTEST_ROOT:
-            return (concept, *(_known_concepts(root) or (root,)))
-    for suffix, concept in _SUFFIXES.items():
-        root = word.removesuffix(suffix)
-        if root != word and len(root) >= _SHORTEST_ROOT:
-            return (*(_concepts_by_stem(root) or (root,)), concept)
-    return (word,)
+def _known_content(word: str) -> Phrase:
+    return _known_concepts(word) or ()
 
 
-def _term(words: Phrase, concepts: Phrase) -> Term:
+def _term(words: Phrase, concepts: Phrase, parts: Phrase) -> Term:
     forms = _phrase_forms(words)
     may_replace, implies = (
         frozenset(concept for form in forms for concept in _lexicon().marked[mark].get(form, ())) for mark in "?~"
     )
-    return Term(words, concepts, may_replace, implies)
+    return Term(words, concepts, parts, may_replace, implies)
 
 
 def _phrase_forms(phrase: Phrase) -> list[Phrase]:

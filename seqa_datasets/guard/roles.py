@@ -1,18 +1,31 @@
 """Changes of meaning that keep every word: terms that change places, and "and" for "or"."""
 
-from itertools import pairwise
+import re
+from collections.abc import Sequence
+from itertools import pairwise, product
 
 from seqa_datasets.guard.lexicon import Term
 from seqa_datasets.guard.sentence import Sentence
 from seqa_datasets.guard.spelling import stems
 
 _DIRECTED_LINKS = {"than": "than", "to": "to", "into": "in", "in": "in", "within": "in", "from": "from", "over": "over"}
-_BEFORE_AN_OBJECT = frozenset(("the", "a", "an", "to", "by"))
+_PLACING = frozenset(_DIRECTED_LINKS.values()) - {"than"}
+_CONVERSES = (
+    *({"larger", "smaller"}, {"more", "less"}, {"upper", "lower"}, {"anterior", "posterior"}),
+    *({"proximal", "distal"}, {"medial", "lateral"}, {"bright", "dark"}, {"thick", "thin"}),
+)
+_BEFORE_AN_OBJECT = frozenset(("the", "a", "an", "to", "by", "than", "over", "side"))
 _DETERMINERS = frozenset(("the", "a", "an", "this", "these"))
+_ATTACHING = _DETERMINERS | {"in", "on", "of"}
 _MUTUAL = frozenset(("near", "same", "similar", "location"))
 """If a is near b, then b is near a."""
 _PASSIVE_PHRASES = frozenset(("due to", "secondary to", "attributable to", "result from", "results from", "result of"))
-_TURNING = frozenset(("by", "and", "or", *(phrase.split()[0] for phrase in _PASSIVE_PHRASES)))
+_ASKS_WHO_DOES = re.compile(r"(?:what|which)(?: \w+)?? (?:is |are )?(\w+(?:ing|s)) (?:the|this|these) ")
+_ASKS_TO_WHOM = re.compile(
+    r"(?:what|which)(?: \w+)? (?:(?:is|are) (?:the|this|these) .+ (\w+ing)|(?:does|do) .+ (\w+))$"
+)
+_BOUNDING = frozenset(("than", "more", "less", "at most", "upper", "lower", "multiple"))
+_TURNING = frozenset(("than", "by", "and", "or", *(phrase.split()[0] for phrase in _PASSIVE_PHRASES)))
 """Words that can change how terms relate while these keep their order."""
 
 
@@ -25,11 +38,26 @@ def changed_roles(old: Sentence, new: Sentence) -> str:
     if _swaps_qualifiers(old, new):
         sided = {"left", "right"} <= set(old.concepts)
         return "side: the sides changed places" if sided else "roles: its qualifiers changed places"
+    if _asks_for_other_role(old.key, new.key) or _asks_for_other_role(new.key, old.key):
+        return "roles: it asks for the other party"
+    if _loses_a_bound(old, new) or _loses_a_bound(new, old):
+        return "comparison: a bound became an exact value, or the reverse"
     old_relations, new_relations = _relations(old), _relations(new)
-    for link in sorted(old_relations.keys() & new_relations.keys()):
-        if _is_reversed(old_relations[link], new_relations[link]):
-            return f"{'comparison' if link == 'than' else 'roles'}: its terms changed places"
+    links = [(link, link) for link in old_relations.keys() & new_relations.keys()]
+    # Links that differ are synonyms by now, as "larger than" and "exceeds" are.
+    only_old, only_new = old_relations.keys() - new_relations.keys(), new_relations.keys() - old_relations.keys()
+    links += product(only_old - _PLACING, only_new - _PLACING)
+    if any(_is_reversed(old_relations[before], new_relations[after]) for before, after in links):
+        return f"{'comparison' if 'than' in old_relations else 'roles'}: its terms changed places"
     return ""
+
+
+def is_converse(old: Sentence, new: Sentence, dropped: Sequence[str], added: Sequence[str]) -> bool:
+    """Whether the one change is from "a is larger than b" to "b is smaller than a", or the like."""
+    if len(dropped) != 1 or len(added) != 1 or {*dropped, *added} not in _CONVERSES:
+        return False
+    before, after = _relations(old).get(_stem(dropped[0])), _relations(new).get(_stem(added[0]))
+    return bool(before and after and _is_reversed(before, after))
 
 
 def keeps_order(old: Sentence, new: Sentence) -> bool:
@@ -45,7 +73,11 @@ def swaps_and_for_or(old: Sentence, new: Sentence) -> bool:
 
 def _name(term: Term) -> str:
     """The same for a term's forms and synonyms."""
-    return min(stems(term.concepts[-1]), key=lambda stem: (len(stem), stem))
+    return " ".join(map(_stem, term.concepts))
+
+
+def _stem(concept: str) -> str:
+    return min(stems(concept), key=lambda stem: (len(stem), stem))
 
 
 def _swaps_qualifiers(old: Sentence, new: Sentence) -> bool:
@@ -60,8 +92,26 @@ def _swaps_qualifiers(old: Sentence, new: Sentence) -> bool:
     return False
 
 
+def _loses_a_bound(one: Sentence, other: Sentence) -> bool:
+    """Whether "thicker than 3 mm" became "3 mm thick"."""
+    has_bound = any(word == "than" and after[0].isdigit() for word, after in pairwise(one.words))
+    return has_bound and not any(_BOUNDING.intersection((*term.words, *term.concepts)) for term in other.terms)
+
+
+def _asks_for_other_role(one: str, other: str) -> bool:
+    """Whether "What is causing the obstruction?" became "What is the obstruction causing?"."""
+    doer, done_to = _ASKS_WHO_DOES.match(one), _ASKS_TO_WHOM.match(other)
+    return bool(doer and done_to and stems(doer[1]) & stems(done_to[1] or done_to[2]))
+
+
 def _neighbours(sentence: Sentence) -> set[tuple[str, str]]:
-    return {(_name(one), _name(two)) for one, two in pairwise(sentence.terms) if one.concepts and two.concepts}
+    names: list[str] = []
+    for term in sentence.terms:
+        if len(term.words) > 1 and term.parts:
+            names += map(_stem, term.parts)
+        elif term.words[0] not in _ATTACHING:
+            names.append(_name(term))
+    return {(one, two) for one, two in pairwise(names) if one and two}
 
 
 Relation = tuple[list[str], list[str]]
@@ -72,10 +122,9 @@ def _relations(sentence: Sentence) -> dict[str, Relation]:
     """By their link: a preposition, or a content word that takes an object, as in "invades the" or "nasal to"."""
     relations = {}
     for place, (term, following) in enumerate(pairwise(sentence.terms)):
-        takes_object = following.words[0] in _BEFORE_AN_OBJECT or term.words[-1] in _BEFORE_AN_OBJECT
         if term.words == ("than",) or (term.words[0] in _DIRECTED_LINKS and _has_content_next(sentence, place)):
             link = _DIRECTED_LINKS[term.words[0]]
-        elif term.concepts and takes_object and term.concepts[0] not in _MUTUAL:
+        elif term.concepts and term.concepts[0] not in _MUTUAL and _takes_an_object(term, following):
             link = _name(term)
         else:
             continue
@@ -87,6 +136,12 @@ def _relations(sentence: Sentence) -> dict[str, Relation]:
     return relations
 
 
+def _takes_an_object(term: Term, following: Term) -> bool:
+    if following.words == ("of",):  # As in "in front of".
+        return term.words == ("front",)
+    return following.words[0] in _BEFORE_AN_OBJECT or term.words[-1] in _BEFORE_AN_OBJECT
+
+
 def _has_content_next(sentence: Sentence, place: int) -> bool:
     """True for "in the liver", and false for "in this image"."""
     following = [term for term in sentence.terms[place + 1 : place + 3] if term.words[0] not in _DETERMINERS]
@@ -94,13 +149,15 @@ def _has_content_next(sentence: Sentence, place: int) -> bool:
 
 
 def _is_reversed(old: Relation, new: Relation) -> bool:
-    (old_subject, old_object), (new_subject, new_object) = _distinct(old), _distinct(new)
+    shared = set(old[0] + old[1]) & set(new[0] + new[1])
+    (old_subject, old_object), (new_subject, new_object) = _distinct(old, shared), _distinct(new, shared)
     if not (old_object and new_object):
         return False
     return old_object[0] in new_subject and new_object[0] in old_subject
 
 
-def _distinct(relation: Relation) -> Relation:
-    """Without the names that are on both sides of the link."""
+def _distinct(relation: Relation, shared: set[str]) -> Relation:
+    """Only the `shared` names, and of those only the ones that are on one side of the link."""
     subject, target = relation
-    return [name for name in subject if name not in target], [name for name in target if name not in subject]
+    kept = shared - set(subject).intersection(target)
+    return [name for name in subject if name in kept], [name for name in target if name in kept]

@@ -9,7 +9,7 @@ SHORTEST_SLIP = 8
 """Shorter words have too many neighbours that are words of their own, such as "miosis" and "mitosis"."""
 
 _AMERICAN = (
-    (re.compile(r"[ao]e(?=[a-z]{2})"), "e"),
+    (re.compile(r"(?<!tr)(?<!fr)(?<!pr)ae(?=[a-z]{2})|oe(?=[a-z]{2})"), "e"),
     (re.compile(r"(col|tum|hum|harb|fav|neighb|behavi|lab)our"), r"\1or"),
     (re.compile(r"(?<=[a-z]{3}[lnrmgt])is(?=e$|e[ds]$|ing$|ation|able)"), "iz"),
     (re.compile(r"(?<=[a-z]{2}[tb])re(?=s?$)"), "er"),
@@ -28,7 +28,18 @@ _ENDINGS = (
     *((ending, "") for ending in ("ment", "ion", "ation", "ate", "ive", "ative", "ize", "ization", "ication", "en")),
     *((ending, "") for ending in ("atous", "atic", "ata", "ure", "age", "able", "atory")),
     *(("sis", "t"), ("ses", "t"), ("sia", "st"), ("sia", "t"), ("sion", "d"), ("cle", "cul"), ("men", "min")),
-    *(("ex", "ic"), ("x", "c"), ("nx", "ng"), ("ence", "ent"), ("ency", "ent"), ("ance", "ant"), ("ancy", "ant")),
+    *(
+        ("ption", "b"),
+        ("bility", "ble"),
+        ("wth", "w"),
+        ("ex", "ic"),
+        ("x", "c"),
+        ("nx", "ng"),
+        ("ence", "ent"),
+        ("ency", "ent"),
+        ("ance", "ant"),
+        ("ancy", "ant"),
+    ),
 )
 
 

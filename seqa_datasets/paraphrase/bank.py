@@ -1,4 +1,4 @@
-"""The shipped bank: model-written rewrites of every question in SLAKE and VQA-RAD."""
+"""The shipped bank: model-written rewrites of the questions of SLAKE, VQA-RAD and PathVQA."""
 
 import hashlib
 from collections.abc import Sequence

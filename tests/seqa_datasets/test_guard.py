@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import openpyxl
@@ -34,7 +35,7 @@ def test_the_shared_cases(real_data, name):
         ("Which organ is largest?", "Which organ, the liver, is biggest?", "leak"),
         ("Which organ is largest?", "3. Name the biggest organ.", "chatter"),
         ("Is the disc of the OD pale?", "Is the disc of the OS pale?", "side"),
-        ("Is the carcinoma in situ?", "Is the carcinoma invasive?", "term"),
+        ("Is the carcinoma in situ?", "Is the carcinoma invasive?", "finding"),
         ("Where is the ulcer?", "How big is the ulcer?", "what is asked"),
         ("Where is the ulcer in this region?", "What is the ulcer in this region?", "what is asked"),
         ("Is this a grade I tumor?", "Is this a grade II tumor?", "number"),
@@ -44,6 +45,11 @@ def test_the_shared_cases(real_data, name):
         ("Does the tumor invade the nerve?", "Is the tumor invaded by the nerve?", "roles"),
         ("Are there hard exudates and soft drusen?", "Are there soft exudates and hard drusen?", "roles"),
         ("Is there atypia and necrosis?", "Can you see atypia or necrosis?", "roles"),
+        ("Is there fibrosis?", "Is there increased fibrosis?", "opposite terms"),
+        ("What is causing the obstruction?", "What is the obstruction causing?", "roles"),
+        ("Is twin A larger than twin B?", "Is twin B bigger than twin A?", "comparison"),
+        ("Is the liver larger than the spleen?", "Is the liver smaller than the spleen?", "opposite terms"),
+        ("Was contrast given?", "Should contrast be given?", "what is asked"),
         ("Which rib is fractured?", "Fractured rib?", "form"),
         ("Which organ is on the left side?", "Organ on the left side?", "form"),
         ("Ist die linke Lunge abnormal?", "Ist die rechte Lunge abnormal?", "language"),
@@ -58,7 +64,8 @@ LOOK_ALIKES = (
     "ileum/ilium ileum/ileus abduction/adduction hypotrophy/hypertrophy perineal/peroneal miosis/mitosis "
     "afferent/efferent keratosis/keratitis osteoblast/osteoclast esotropia/exotropia melanotic/amelanotic "
     "ureteritis/urethritis dysphagia/dysphasia intrahepatic/perihepatic esophagus/esophagitis cd20/cd30 "
-    "papillary/pupillary endometriosis/endometritis"
+    "papillary/pupillary endometriosis/endometritis endometrium/uterus epidermis/dermis "
+    "pericarditis/myocarditis adenoma/tumor leukocytosis/leukocytes bilateral/lateral"
 )
 
 
@@ -81,7 +88,15 @@ def test_an_unknown_word_has_to_stay(one, other):
 
 
 @pytest.mark.parametrize(
-    "question", ["Situs inversus totalis?", "Is β-hCG positive?", "Peau d'orange?", "Café au lait macules?", "T2?"]
+    "question",
+    [
+        "Situs inversus totalis?",
+        "Is β-hCG positive?",
+        "Peau d'orange?",
+        "Café au lait macules?",
+        "T2?",
+        "Does serous cystadenoma show cystadenoma lymphomatosum warthins?",
+    ],
 )
 def test_short_medical_english_is_english(question):
     assert foreign_language(question) is None
@@ -100,6 +115,10 @@ def test_short_medical_english_is_english(question):
         ("Is the psoas muscle atrophic?", "Is there atrophy of the psoas?"),
         ("Is there cellula rity?", "Can cellularity be seen?"),
         ("Does the tumor invade the nerve?", "Is the nerve invaded by the tumor?"),
+        ("Is there fluid around the heart?", "Is a pericardial effusion present?"),
+        ("Is the liver larger than the spleen?", "Is the spleen smaller than the liver?"),
+        ("Is the polyp smaller than 5 mm?", "Does the polyp measure under 5mm?"),
+        ("Is an intraocular lens in place?", "Can you see an IOL?"),
         ("Where is the fracture?", "Location of the fracture?"),
     ],
 )
@@ -145,3 +164,9 @@ def test_the_bank_is_full_varied_and_disjoint(real_data, name):
     assert figures["overlap"] <= 0.5 and figures["opening_share"] <= 0.1
     train, evaluation = rows.filter(split="train"), rows.filter(pl.col("split") != "train", origin="bank")
     assert set(map(question_key, train["question"])).isdisjoint(map(question_key, evaluation["question"]))
+
+
+def test_no_phrase_of_the_lexicon_has_two_meanings():
+    lines = (Path(seqa_datasets.guard.__file__).parent / "lexicon.txt").read_text(encoding="utf-8").splitlines()
+    phrases = [phrase for line in lines if line[:1] not in "#[" for phrase in line.split(" = ")[1].split(", ")]
+    assert [phrase for phrase, count in Counter(phrases).items() if count > 1 and phrase[0] not in "?~"] == []
