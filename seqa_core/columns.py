@@ -7,6 +7,7 @@ import polars as pl
 
 from seqa_core.errors import SeqaError, unknown
 from seqa_core.tables import column_name, filled
+from seqa_core.tables.cells import known_names
 
 Names = Mapping[str, Sequence[str]]
 """Our name for each column, and the names to look for, in order."""
@@ -21,7 +22,17 @@ NAMES: dict[str, Sequence[str]] = {
         *("answer", "answers", "answer_text", "reference", "references", "reference_answer", "ref_answer"),
         *("ground_truth", "groundtruth", "ground_truth_answer", "gt", "gt_answer", "gt_ans", "answer_gt"),
         *("gt_response", "gt_label", "gold", "gold_answer", "gold_label", "true_answer", "true_label", "truth"),
-        *("correct_answer", "expected_answer", "target", "target_answer", "label", "labels", "gpt4_answer", "solution"),
+        *(
+            "correct_answer",
+            "expected_answer",
+            "expected_output",
+            "target",
+            "target_answer",
+            "label",
+            "labels",
+            "gpt4_answer",
+            "solution",
+        ),
     ),
     "other_answers": ("other_answers",),
     "answer_type": ("answer_type", "a_type"),
@@ -75,12 +86,19 @@ def has_header(table: pl.DataFrame) -> bool:
     return not all(name.isdecimal() for name in table.columns)
 
 
-def missing_column(ours: str, table: pl.DataFrame, source: Path | str) -> SeqaError:
-    """The error for a table that lacks a column which is needed."""
+def missing_column(ours: str, table: pl.DataFrame, names: Names, source: Path | str) -> SeqaError:
+    """The error for a table that lacks a column which is needed. `names` were looked for."""
     if not has_header(table):
         return SeqaError(
             f"{source} has no header, so its columns are numbered {table.columns[0]} to {table.columns[-1]}. "
             f"Say which is the {ours} with --column {ours}=NUMBER."
+        )
+    if not known_names(
+        table.columns, all_names(names, {})
+    ):  # Then the first row may be a patient's, so it is not shown.
+        return SeqaError(
+            f"{source} has no {ours} column, and no other with a known name. Name it with --column {ours}=NAME, "
+            f"or with --column {ours}=NUMBER if the file has no header."
         )
     return SeqaError(
         f"{source} has no {ours} column among: {', '.join(table.columns)}. Name it with --column {ours}=NAME."

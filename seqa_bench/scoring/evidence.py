@@ -72,15 +72,22 @@ def asked_questions(prompts: pl.Series, known_keys: pl.Series) -> pl.Series:
 
 def _answers(file: pl.DataFrame, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     """A file without options may give the right one's letter, where the dataset has its text."""
-    theirs, ours = (normalize_answers(table["answer"].fill_null("")) for table in (file, rows))
+    theirs, ours = (_answer_keys(table["answer"]) for table in (file, rows))
     if "options" in file.columns or "options" not in rows.columns:
         return theirs, ours
     letters = [
         OPTION_LETTERS[options.index(answer)] if answer in (options or ()) else answer
         for options, answer in rows.select("options", "answer").iter_rows()
     ]
-    lettered = normalize_answers(pl.Series("answer", letters, pl.String))
+    lettered = _answer_keys(pl.Series("answer", letters, pl.String))
     return theirs, max(ours, lettered, key=lambda answers: theirs.is_in(answers.implode()).sum())
+
+
+def _answer_keys(answers: pl.Series) -> pl.Series:
+    """A tool may have taken the punctuation out of its references."""
+    distinct = answers.fill_null("").unique()
+    keys = normalize_answers(distinct).str.replace_all(r"[\W_]+", " ").str.strip_chars()
+    return answers.fill_null("").replace(distinct, keys)
 
 
 def _option_sets(table: pl.DataFrame) -> pl.Series:

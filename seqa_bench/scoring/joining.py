@@ -8,6 +8,7 @@ import polars as pl
 
 from seqa_bench.export_ids import export_ids
 from seqa_bench.scoring.evidence import Evidence
+from seqa_metrics.normalization import normalize_answers
 
 Namings = Sequence[tuple[str, pl.DataFrame]]
 
@@ -103,7 +104,7 @@ def _by_content(evidence: Evidence, replies: pl.Series, rows: pl.DataFrame) -> p
     turn = pl.int_range(pl.len()).over(keys)
     traits = pl.struct(name for name in ("answer", "answer_type", "options", "other_answers") if name in rows.columns)
     ours = evidence.ours.with_columns(
-        traits=rows.select(traits.struct.json_encode().str.to_lowercase()).to_series(),
+        traits=rows.with_columns(normalize_answers(rows["answer"])).select(traits.struct.json_encode()).to_series(),
         is_alone=rows["group_id"].is_unique(),
     )
     ours = ours.with_columns(
@@ -118,7 +119,7 @@ def _by_content(evidence: Evidence, replies: pl.Series, rows: pl.DataFrame) -> p
     found = theirs.join(ours, on=[*keys, "turn"], how="left", maintain_order="left")
     is_harmless = (pl.col("rows") == pl.col("replies")) & (pl.col("are_alike") | pl.col("are_equal"))
     faults = {
-        "is not in it, or is repeated": pl.col("place").is_null(),
+        "is not in it with that answer and image, or is repeated": pl.col("place").is_null(),
         "fits several rows": (pl.col("rows") > 1) & ~is_harmless,
     }
     for fault, condition in faults.items():

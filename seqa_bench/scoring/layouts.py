@@ -22,6 +22,7 @@ REPLIES = (
     *("pred_answer", "pred_ans", "answer_pred", "predicted_answer", "pred_response", "pred_label", "predicted_label"),
     *("response", "responses", "reply", "completion", "filtered_resps", "generated_answer", "generated_text"),
     *("model_answer", "model_output", "model_pred", "model_prediction", "model_response", "output", "outputs"),
+    *("actual_output", "llm_answer", "llm_output", "llm_response"),
 )
 ABOUT_THE_RUN = ("model", "probe", "status", "rule", "sample")
 """Columns that tell how the replies were made, and so stay when the rows are taken from a dataset."""
@@ -60,7 +61,7 @@ def read_predictions(path: Path, mapping: Mapping[str, str] | None = None, split
     if "prediction" not in mapping:
         mapping["prediction"] = reply_column(table, REPLIES, mapping, path)
     if not mapping["prediction"]:
-        raise missing_column("prediction", table, path)
+        raise missing_column("prediction", table, COLUMNS, path)
     names = COLUMNS | {"question": (*NAMES["question"], "text", "messages")}
     file = standard_table(table, names, mapping, str(path))
     return replace(file, table=_in_our_terms(_tidied(file.table, path), file.first_number))

@@ -80,8 +80,8 @@ class Numbering(NamedTuple):
     form: str
     first: int = 0
 
-    def index(self, answer: str, options: Sequence[str]) -> int | None:
-        """The option that an answer of this column names."""
+    def option(self, answer: str, options: Sequence[str]) -> int | None:
+        """The index of the option that an answer of this column names."""
         if self.form == "number":
             number = as_number(answer)
             return number - self.first if number is not None and 0 <= number - self.first < len(options) else None
@@ -110,7 +110,7 @@ def choice(case: Case, forms: Mapping[str, Numbering], source: str, place: Place
             return Choice(case.question if case.is_in_text else written_out, None, ", ".join(letters))
     named = {}
     for column, answers in given.items():
-        indices = [forms[column].index(answer, case.options) for answer in answers]
+        indices = [forms[column].option(answer, case.options) for answer in answers]
         texts = [case.options[index] for index in indices if index is not None and case.options[index]]
         if texts:
             named[column] = list(dict.fromkeys(texts))
@@ -139,9 +139,9 @@ def rivals(source: str, one: str, other: str, where: str) -> RivalAnswers:
 
 
 def _letters_kept(case: Case, column: str, answers: Sequence[str]) -> list[str]:
-    """The letters of a select-all-that-apply question, which stays as it is asked: our options have one right answer.
+    """The letters of a question that stays as it is asked, because `options` can have only one right answer.
 
-    A question that lists its options itself, and is answered by a list of letters, is one even if the list is short.
+    That is one with several right options, or one whose options are only in its text and whose answer is a list.
     """
     is_list = (case.cells[column] or "").lstrip().startswith("[")
     if case.is_in_text and is_list and len(answers) == 1 and answers[0] in list(OPTION_LETTERS[: len(case.options)]):

@@ -21,10 +21,11 @@ OPTION_SIGNS = r"(?:^|[\s,;(\[])[Bb][.):\]]"
 
 _MARK = re.compile(r"(?<![^\s,;?:])(?P<open>[(\[]?)(?P<letter>[A-Za-z])(?P<close>[.):\]])")
 _HEADING = re.compile(
-    r"(?i)(?:\b(?:the |answer |candidate |possible )?(?:options|choices)(?: are)?:|^(?:options|choices))$"
+    r"(?i)(?:\b(?:(?:the|answer|candidate|possible)\s)?(?:options|choices)(?: are)?:|^(?:options|choices))$"
 )
 _LONGEST_HEADING = 30
 _AFTER_OPTIONS = re.compile(rf"\n|\s(?=(?=[A-Z]){INSTRUCTION})")
+_TEXT_KEYS = ("text", "content", "value", "option", "choice")
 _EMPTY = ("", "nan")
 
 
@@ -94,12 +95,16 @@ def _items(cell: str) -> Sequence[Any] | None:
             return [value[key] for key in sorted(value, key=lambda key: str(key).upper().zfill(2))]
         return []
     if isinstance(value, list):
-        return [item.get("text", item.get("value")) if isinstance(item, dict) else item for item in value]
+        return [_text_of(item) if isinstance(item, dict) else item for item in value]
     if cell.strip().lower() in _EMPTY:
         return []
     if (written := options_in_text(cell)) and not written.stem:
         return written.options
     return next((cell.split(separator) for separator in "\n|;" if separator in cell.strip()), None)
+
+
+def _text_of(option: dict[str, Any]) -> Any:
+    return next((option[key] for key in _TEXT_KEYS if key in option), None)
 
 
 def _without_letters(texts: Sequence[str]) -> tuple[str, ...]:
@@ -134,8 +139,9 @@ def _longest_run(marks: Sequence[re.Match[str]]) -> list[re.Match[str]]:
 
 def _stem(before: str, after: str) -> str:
     """What stands around the options, without their heading and the instruction to answer with a letter."""
-    before = before.rstrip(" \t\r\n-*")
+    before = before.rstrip(" \t\r\n-*\N{NO-BREAK SPACE}")
     if heading := _HEADING.search(before, max(0, len(before) - _LONGEST_HEADING)):
         before = before[: heading.start()]
-    lines = [line for line in map(str.strip, after.splitlines()) if not re.match(rf"{INSTRUCTION}|Answer:?$|$", line)]
-    return "\n".join([before.strip().removeprefix("Question:").strip(), *lines]).strip()
+    lines = filter(None, map(str.strip, after.splitlines()))
+    rest = takewhile(lambda line: not re.match(rf"{INSTRUCTION}|Answer:?$", line), lines)
+    return "\n".join([before.strip().removeprefix("Question:").strip(), *rest]).strip()

@@ -7,7 +7,7 @@ PROMPT_SIGNS = r"(?i)<\||<(?:im[ag]|start_of|s>|bos>)|\[/?INST\]|\[IMG\]|\b(?:us
 
 INSTRUCTION = (
     r"(?:Please )?(?:[Aa]nswer (?:with|the question|using|in|yes|directly|briefly|concisely)|[Oo]utput|[Rr]espond"
-    r"|[Ss]elect the (?:correct|best)|[Cc]hoose the (?:correct|best)|[Tt]hink step|Your task is)\b"
+    r"|[Ss]elect the (?:correct|best)|[Cc]hoose the (?:correct|best)|[Tt]hink step|Your task)\b"
 )
 """How a sentence begins that only says how to answer."""
 

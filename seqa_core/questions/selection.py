@@ -13,7 +13,7 @@ from seqa_core.tables import column_name
 
 KEY_NAMES = (
     *("answer_label", "answer_letter", "answer_key", "answer_idx", "answer_index", "answer_option"),
-    *("correct_option", "correct_choice", "correct_letter", "correct_index", "cop"),
+    *("correct_option", "correct_choice", "correct_letter", "correct_index", "gt_letter", "cop"),
 )
 """Columns that name the right option."""
 LAYOUT_NAMES = {*KEY_NAMES, "correct", *CONVERSATION_NAMES, *(name for series in COLUMN_SERIES for name in series)}

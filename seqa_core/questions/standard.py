@@ -74,7 +74,7 @@ def standard_table(
         rows = rows.with_columns(other_answers=pl.coalesce(given, pl.col("^other_answers$")))
     if count := choices["options"].null_count():
         notes.append(
-            f"{count:,} rows are answered by a list of letters, all of which apply. "
+            f"{count:,} rows give their answer as a list of letters, which may name several options. "
             "They keep their options in the question, and their letters as the answer."
         )
     return Standard(rows, {name: columns[name] for name in names if columns.get(name)}, notes, first_number)
@@ -163,7 +163,7 @@ def _with_answers(rows: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:
 def _with_choices(rows: pl.DataFrame, choices: pl.DataFrame) -> pl.DataFrame:
     """The rows with the values of `choices` in their places. Columns that would hold only nulls are not added."""
     choices = choices.with_columns(answer_type=pl.lit("closed"))
-    spread = pl.DataFrame({"row": pl.int_range(rows.height, dtype=choices["row"].dtype, eager=True)})
+    spread = rows.select(row=pl.int_range(pl.len(), dtype=pl.UInt32))
     spread = spread.join(choices, on="row", how="left", maintain_order="left").drop("row")
     is_choice = spread["answer_type"].is_not_null()
     rows = rows.with_columns(

@@ -20,8 +20,8 @@ def count_json_values(path: Path) -> int:
         second_before, before, here, after, second_after = (window[n : len(window) - 4 + n] for n in range(5))
         ends_a_key = (here == COLON) & (before == QUOTE) & (second_before != BACKSLASH)
         is_null = (after == LETTER_N) | ((after == SPACE) & (second_after == LETTER_N))
-        count += np.count_nonzero(ends_a_key > is_null)
-    return int(count)
+        count += int(np.count_nonzero(ends_a_key & ~is_null))
+    return count
 
 
 def has_plain_quoting(path: Path, separator: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from seqa_core.errors import SeqaError
+from seqa_core.errors import SeqaError, first_line
 from seqa_core.limits import SHEET_CELLS, TABLE_BYTES, check_archive
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -40,7 +40,10 @@ def read_sheets(path: Path) -> dict[str, list[list[Any]]]:
         grids: dict[str, list[list[Any]]] = {name: sheet.to_python() for name, sheet in sheets.items()}
     starts = {name: sheet.start for name, sheet in sheets.items() if sheet.start is not None}
     if is_xlsx and _has_telling_formats(path):
-        _show_numbers(path, grids, starts)
+        try:
+            _show_numbers(path, grids, starts)
+        except (KeyError, IndexError, TypeError, ValueError, SyntaxError) as error:  # openpyxl has no error of its own.
+            raise SeqaError(f"{path} has styles that cannot be read ({first_line(error)}). Save it as CSV.") from None
     return grids
 
 

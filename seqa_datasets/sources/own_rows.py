@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -9,8 +10,8 @@ from seqa_core.columns import Names, candidates, columns_note, has_header, missi
 from seqa_core.errors import SeqaError
 from seqa_core.notes import log
 from seqa_core.questions import standard_table
-from seqa_core.questions.conversations import CONVERSATION_NAMES, exchanges
-from seqa_core.questions.options import option_columns
+from seqa_core.questions.conversations import CONVERSATION_NAMES, Exchange, exchanges
+from seqa_core.questions.options import OPTION_SIGNS, option_columns
 from seqa_core.tables import as_text, column_name, filled
 from seqa_datasets.sources.image_cells import image_columns, named_images
 from seqa_datasets.sources.image_search import ImageSearch
@@ -70,7 +71,7 @@ def _rows(parts: Sequence[Part], mapping: Mapping[str, str], search: ImageSearch
         }
     for name in ("image", "question", "answer"):
         if not columns.get(name):
-            raise missing_column(name, table, source)
+            raise missing_column(name, table, COLUMNS, source)
     for note in (columns_note(columns), *standard.notes):
         log.info(f"{source}: {note}")
 
@@ -84,7 +85,7 @@ def _rows(parts: Sequence[Part], mapping: Mapping[str, str], search: ImageSearch
         spellings = rows["split"].fill_null("") if "split" in rows.columns else pl.repeat("", rows.height, eager=True)
         splits = {spelling: split_named(spelling) for spelling in spellings.unique()}
         paths = [
-            [search.find(name, parts[part].folder, splits[spelling], lambda row=row: place(row)) for name in names]
+            [search.find(name, parts[part].folder, splits[spelling], partial(place, row)) for name in names]
             for row, (names, part, spelling) in enumerate(zip(paths, origins["part"], spellings, strict=True))
         ]
     lists = pl.Series(paths, dtype=pl.List(pl.String))
@@ -99,10 +100,15 @@ def _names(table: pl.DataFrame, mapping: Mapping[str, str]) -> Names:
         names["answer"] = ("answer",)
     elif not answers:
         names["answer"] = TRAINING_ANSWERS
-    has_options = option_columns(table.columns) or candidates(table, COLUMNS["options"], mapping)
-    if has_options and "subject" in table.columns and not table["subject"].str.contains(r"\d").any():
+    if "subject" in table.columns and not table["subject"].str.contains(r"\d").any() and _is_exam(table, mapping):
         names["patient"] = [name for name in COLUMNS["patient"] if name != "subject"]  # An exam's subject is a topic.
     return names
+
+
+def _is_exam(table: pl.DataFrame, mapping: Mapping[str, str]) -> bool:
+    if option_columns(table.columns) or candidates(table, COLUMNS["options"], mapping):
+        return True
+    return "question" in table.columns and table["question"].str.contains(OPTION_SIGNS).all()
 
 
 def _conversation_column(table: pl.DataFrame, mapping: Mapping[str, str]) -> str | None:
@@ -120,14 +126,14 @@ def _turn_by_turn(
     table: pl.DataFrame, origins: pl.DataFrame, column: str, mapping: Mapping[str, str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A row for each question of each conversation. A row with no conversation stays, and has no question."""
-    found = [exchanges(cell) or [None] for cell in table[column]]
+    found = [exchanges(cell) or [Exchange("", None, ())] for cell in table[column]]
     rows = [row for row, turns in enumerate(found) for _ in turns]
     turns = [turn for turns in found for turn in turns]
     table = table.drop(column)[rows]
-    new = {
-        "question": [turn and turn.question for turn in turns],
-        "answer": [turn and turn.answer for turn in turns],
-        "image": [as_text(list(turn.images)) if turn and turn.images else None for turn in turns],
+    new: dict[str, list[str | None]] = {
+        "question": [turn.question for turn in turns],
+        "answer": [turn.answer for turn in turns],
+        "image": [as_text(list(turn.images)) if turn.images else None for turn in turns],
     }
     for name, cells in new.items():
         is_given = name != "question" and (
@@ -159,7 +165,8 @@ def _with_guesses(table: pl.DataFrame, mapping: Mapping[str, str], search: Image
     choose("question", [column.name for column in first_rows if 2 * column.str.contains(r"\?").sum() > len(column)])
     choose("image", [c.name for c in first_rows if all(search.holds(name, part.folder, part.split) for name in c)])
     choose("split", [c.name for c in first_rows if not part.split and all(map(split_named, c))])
-    if chosen.get("question") in table.columns:
-        after_question = table.columns[table.columns.index(chosen["question"]) + 1 :]
-        choose("answer", [name for name in after_question if filled(table[name])])
+    # Only in the usual order is the answer beyond doubt: the image, perhaps a category, the question, the answer.
+    in_use = [name for name in table.columns if filled(table[name]) and name != chosen.get("split")]
+    if len(in_use) > 2 and in_use[-2] == chosen.get("question"):
+        choose("answer", in_use[-1:])
     return chosen

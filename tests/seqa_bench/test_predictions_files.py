@@ -163,6 +163,11 @@ def test_a_doubtful_join_is_refused(corpus, records, cause):
         load(records, corpus)
 
 
+def test_a_reference_without_its_punctuation_still_bears_a_match_out(corpus):
+    corpus = with_columns(corpus, answer=["X-ray"] * 12)
+    assert replies(load([{"id": 40, "answer": "x ray", "prediction": "CT"}], corpus))[-1] == "CT"
+
+
 def test_images_alone_do_not_bear_an_order_out(corpus, rows):
     with pytest.raises(SeqaError, match="no ids and no questions"):
         load([{"image_id": row["image_id"], "prediction": row["reply"]} for row in rows], corpus)

@@ -36,6 +36,11 @@ LAYOUTS = {
         "options": LETTERED | {"D": None},
         "label": "B",
     },
+    "MedXpertQA's repository": {
+        "question": f"{STEM}\nAnswer\xa0Choices: (A) ulna (B) radius (C) humerus",
+        "options": [{"letter": k, "content": v} for k, v in LETTERED.items()],
+        "label": ["B"],
+    },
     "MedEvalKit": {"choices": [f"{k}. {v}" for k, v in LETTERED.items()], "answer": "B. radius"},
     "NumPy": {"choices": "['ulna' 'radius'\n 'humerus']", "answer": ["B"]},
     "objects": {"options": [{"key": k, "value": v} for k, v in LETTERED.items()], "answer": "The answer is B."},
@@ -43,6 +48,7 @@ LAYOUTS = {
     "letters in a cell": {"options": "A. ulna B. radius C. humerus", "answer": "b"},
     "lines": {"question": f"{STEM}\nA. ulna\nB. radius\nC. humerus\nAnswer with the option's letter.", "answer": "B"},
     "prompt": {"question": f"\nQuestion: {STEM}\nOptions: \n A:ulna \n B:radius \n C:humerus ", "answer": "B"},
+    "long instruction": {"question": f"{STEM} A) ulna B) radius C) humerus\nYour task:\n1. Think.", "answer": "B"},
     "one line": {"question": f"{STEM} A)ulna, B)radius, C)humerus", "solution": "<answer> B </answer>"},
 }
 
@@ -124,7 +130,12 @@ def test_options_can_be_turned_off():
 def test_a_question_with_several_right_options_keeps_them_in_its_text(answer):
     result = standard({"question": STEM, "options": OPTIONS, "answer": answer})
     assert result.table.rows() == [(f"{STEM}\nA. ulna\nB. radius\nC. humerus", "A, C", "closed")]
-    assert "all of which apply" in result.notes[0]
+    assert "list of letters" in result.notes[0]
+
+
+def test_a_list_of_letters_stays_where_only_the_question_has_the_options():
+    question = f"{STEM} (A) ulna (B) radius"
+    assert standard({"question": question, "label": ["B"]}).table.rows() == [(question, "B", "closed")]
 
 
 def test_lists_of_answers_and_truth_values():

@@ -100,8 +100,14 @@ def test_a_table_without_a_header_is_read_whole():
         assert sorted(read("t.txt", columns=columns).rows["answer"]) == ["axial", "liver"]
     with pytest.raises(SeqaError, match="has no header: its first row names an image"):
         read("t.txt", columns={"image": "a", "question": "which plane?", "answer": "axial"})
-    Path("t.txt").write_text("a|which plane?|axial|Jane Roe\nb|which organ?|liver|John Doe\n")
-    with pytest.raises(SeqaError, match="--column answer=NUMBER") as refusal:
+
+
+@pytest.mark.parametrize(
+    "line", ["a|which plane?|axial|Jane Roe", "axial|which plane?|Jane Roe|a", "a|Name it.|hip|Jane Roe"]
+)
+def test_a_doubtful_table_without_a_header_is_refused_and_not_shown(line):
+    Path("t.txt").write_text(f"{line}\n{line}\n")
+    with pytest.raises(SeqaError, match="=NUMBER") as refusal:
         read("t.txt")
     assert "roe" not in str(refusal.value).lower()
 
