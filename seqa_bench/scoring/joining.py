@@ -74,6 +74,8 @@ def _refuse_row_numbers() -> pl.Series:
 
 def _by_id(ids: pl.Series, rows: pl.DataFrame, dataset: str, can_be_checked: bool) -> pl.Series:
     numbers = pl.int_range(rows.height, eager=True)
+    if can_be_checked and ids.equals(rows["id"]):  # As in our own files, and far quicker to see.
+        return numbers
     is_unique = rows["id"].is_unique()  # One of a user's own ids may be one that we gave another row.
     places = ids.replace_strict(rows["id"].filter(is_unique), numbers.filter(is_unique), default=None)
     if places.has_nulls() and is_unique.all():
@@ -135,7 +137,8 @@ def _check(places: pl.Series, evidence: Evidence) -> None:
         raise NoMatch(f"its row {second + 1} is a second prediction for one of the dataset's rows")
     for said in evidence.theirs:
         known = evidence.ours[said.name].gather(places)
-        differing, questions = (said != known).arg_true(), set(evidence.ours[said.name].unique())
+        differing = (said != known).arg_true()
+        questions = set(evidence.ours[said.name].unique()) if len(differing) else set()
         for row, one, other in zip(differing, said.gather(differing), known.gather(differing), strict=True):
             # A prompt may wrap the question in instructions, but must not be another of the dataset's questions.
             if said.name == "question" and f" {other} " in f" {one} " and one not in questions:

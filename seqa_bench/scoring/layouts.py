@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from seqa_bench.scoring.tools import LMMS_EVAL_NAMES, is_lmms_eval, reply_column, with_fields_of_tools
+from seqa_bench.scoring.tools import LMMS_EVAL_NAMES, holds_questions, is_lmms_eval, reply_column, with_fields_of_tools
 from seqa_core.columns import NAMES, all_names, missing_column
 from seqa_core.errors import SeqaError
 from seqa_core.example import OPTION_LETTERS
@@ -62,8 +62,10 @@ def read_predictions(path: Path, mapping: Mapping[str, str] | None = None, split
         mapping["prediction"] = reply_column(table, REPLIES, mapping, path)
     if not mapping["prediction"]:
         raise missing_column("prediction", table, COLUMNS, path)
-    names = COLUMNS | {"question": (*NAMES["question"], "text", "messages")}
-    file = standard_table(table, names, mapping, str(path))
+    questions = [*NAMES["question"], "messages"]
+    if "text" in table.columns and holds_questions(table["text"]):
+        questions.append("text")
+    file = standard_table(table, COLUMNS | {"question": questions}, mapping, str(path))
     return replace(file, table=_in_our_terms(_tidied(file.table, path), file.first_number))
 
 

@@ -42,8 +42,9 @@ def on_dataset(file: pl.DataFrame, corpus: "Corpus", split: str, path: Path, not
     sources = pl.repeat(None, rows.height, dtype=pl.Int64, eager=True).scatter(
         places, pl.int_range(file.height, eager=True)
     )
-    placed = file.select(pl.all().gather(sources))
-    table = rows.with_columns(placed[name] for name in ("prediction", *ABOUT_THE_RUN) if name in file.columns)
+    taken = [name for name in ("prediction", *ABOUT_THE_RUN, "options") if name in file.columns]
+    placed = file.select(pl.col(taken).gather(sources))
+    table = rows.with_columns(placed.drop("options", strict=False))
     if "options" in file.columns and "options" in rows.columns:
         # A reply's letter refers to the order that the model saw.
         table = table.with_columns(options=pl.coalesce(_in_their_order(rows["options"], placed["options"]), "options"))

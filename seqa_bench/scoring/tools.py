@@ -60,6 +60,11 @@ def reply_column(table: pl.DataFrame, replies: Sequence[str], mapping: Mapping[s
     return ""
 
 
+def holds_questions(column: pl.Series) -> bool:
+    """Whether most of a column's cells ask something."""
+    return 2 * column.str.contains(r"\?\s*(\n|$)|<image>").sum() > len(column)
+
+
 def _question_file(path: Path, column: str, content: str) -> SeqaError:
     return SeqaError(
         f"{path} has no predictions: its {column} column seems to hold {content}. "
@@ -72,7 +77,7 @@ def _is_llava_reply(table: pl.DataFrame, has_reference: bool) -> bool:
     names = set(table.columns)
     if names & {"answer_id", "model_id"} or ("prompt" in names and not has_reference):
         return True
-    if 2 * table["text"].str.contains(r"\?\s*(\n|$)|<image>").sum() > table.height:
+    if holds_questions(table["text"]):
         return False
     has_question = any(filled(table[name]) for name in names.intersection(NAMES["question"]))
     return has_question or not (has_reference and names.intersection(_IMAGE_NAMES))

@@ -76,9 +76,10 @@ def by_letter(answer: str, options: Sequence[str]) -> int | None:
     if not match or not match["letter"].isascii():
         return None
     index = OPTION_LETTERS.index(match["letter"].upper())
-    if index < len(options) and comparable(match["text"] or "") in ("", comparable(options[index])):
-        return index
-    return None
+    if index >= len(options):
+        return None
+    text = match["text"]
+    return index if not text or comparable(text) in ("", comparable(options[index])) else None
 
 
 def as_number(answer: str) -> int | None:

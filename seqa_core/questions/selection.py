@@ -8,7 +8,7 @@ import polars as pl
 
 from seqa_core.columns import Names, candidates, choose_columns
 from seqa_core.questions.conversations import CONVERSATION_NAMES
-from seqa_core.questions.options import COLUMN_SERIES, option_columns
+from seqa_core.questions.options import COLUMN_SERIES, OPTION_SIGNS, option_columns
 from seqa_core.tables import column_name
 
 KEY_NAMES = (
@@ -51,6 +51,9 @@ def select_columns(table: pl.DataFrame, names: Names, mapping: Mapping[str, str]
         if not answers and "correct" in table.columns and not _values(table["correct"]) <= _FLAGS:
             answers = ["correct"]
 
+    if single.get("patient") == "subject" and "patient" not in mapping and _is_topic(table, single, bool(options)):
+        del single["patient"]
+
     is_unmarked = "answer_type" not in {*single, *mapping}
     if is_unmarked and "question_type" in table.columns and _are_marks(table["question_type"]):
         single.pop("question_type", None)
@@ -65,6 +68,20 @@ def open_or_closed(mark: str) -> str:
     ('closed', 'open', 'number')
     """
     return next((kind for kind, pattern in _MARKS.items() if pattern.fullmatch(mark.strip().lower())), mark)
+
+
+def with_input_in_instruction(table: pl.DataFrame, names: Names, mapping: Mapping[str, str]) -> pl.DataFrame:
+    """The table with the whole question in `instruction`, if it is divided as Alpaca's layout divides it."""
+    if "question" in mapping or candidates(table, names["question"], mapping)[:2] != ["instruction", "input"]:
+        return table
+    both = pl.concat_str("instruction", "input", separator="\n", ignore_nulls=True).str.strip_chars()
+    return table.with_columns(instruction=both).drop("input")
+
+
+def _is_topic(table: pl.DataFrame, single: Mapping[str, str], has_options: bool) -> bool:
+    """Whether `subject` is that of an exam, such as "Anatomy"."""
+    is_exam = has_options or ("question" in single and table[single["question"]].str.contains(OPTION_SIGNS).all())
+    return is_exam and not table["subject"].str.contains(r"\d").any()
 
 
 def _values(column: pl.Series) -> set[str]:

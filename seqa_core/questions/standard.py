@@ -11,7 +11,7 @@ from seqa_core.questions.answers import ANSWER_SIGNS, accepted_answers, comparab
 from seqa_core.questions.choices import Choice, Place, choice, find_case, numberings, rivals
 from seqa_core.questions.options import OPTION_SIGNS
 from seqa_core.questions.prompts import PROMPT_SIGNS, plain_question
-from seqa_core.questions.selection import open_or_closed, select_columns
+from seqa_core.questions.selection import open_or_closed, select_columns, with_input_in_instruction
 
 TEXTS = pl.List(pl.String)
 _CHOICE_SCHEMA: dict[str, Any] = {"question": pl.String, "options": TEXTS, "answer": pl.String, "other_answers": TEXTS}
@@ -48,6 +48,7 @@ def standard_table(
     ('Which bone?', ['ulna', 'radius'], 'radius')
     """
     place = place or (lambda row: f"{source}: data row {row + 1}")
+    table = with_input_in_instruction(table, names, mapping)
     single, options, answers = select_columns(table, names, mapping, source)
     used = {*names, *single.values(), *options, *answers}
     ours = [table[theirs].alias(name) for name, theirs in single.items() if name != "other_answers"]

@@ -24,6 +24,7 @@ class ImageStore:
         self.folder, self.checked = cache_folder("images"), set[Path]()
 
     def add(self, content: bytes) -> str:
+        """Store an image, and return its path."""
         path = self.folder / xxhash.xxh3_128_hexdigest(content)
         if path not in self.checked and not (path.is_file() and file_digest(path) == path.name):
             with replacing_file(path) as draft:
@@ -41,6 +42,7 @@ def check_downloaded(images: pl.Series, name: Path | str, *folders: Path | str) 
 
 
 def read_parquet(path: Path) -> pl.DataFrame:
+    """A Parquet file as a text table, with a path in place of each image that it holds."""
     try:
         return unpack_images(pq.ParquetFile(path).iter_batches(BATCH_ROWS), path)
     except pa.ArrowException as error:

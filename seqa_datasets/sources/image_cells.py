@@ -34,7 +34,10 @@ def image_columns(present: Sequence[str], taken: Mapping[str, str], is_chosen: b
     columns = [taken[name] for name in ("image", "more_images") if name in taken]
     if is_chosen:
         return columns
-    return _numbered(present, firsts=(0, 1)) or columns + _numbered(present, firsts=(2,))
+    numbered = _numbered(present)
+    if numbered and columns and columns[0].endswith("_id"):  # An id names a file only if nothing else does.
+        return numbered
+    return columns + numbered
 
 
 def named_images(table: pl.DataFrame, columns: Sequence[str], place: Place) -> list[list[str]]:
@@ -51,9 +54,9 @@ def named_images(table: pl.DataFrame, columns: Sequence[str], place: Place) -> l
     return rows
 
 
-def _numbered(present: Sequence[str], firsts: Sequence[int]) -> list[str]:
+def _numbered(present: Sequence[str]) -> list[str]:
     for word in NUMBERED:
-        for first in firsts:
+        for first in (0, 1, 2):
             if found := list(takewhile(present.__contains__, (f"{word}{number}" for number in count(first)))):
                 return found
     return []

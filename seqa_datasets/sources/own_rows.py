@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -10,8 +11,8 @@ from seqa_core.columns import Names, candidates, columns_note, has_header, missi
 from seqa_core.errors import SeqaError
 from seqa_core.notes import log
 from seqa_core.questions import standard_table
+from seqa_core.questions.choices import Place
 from seqa_core.questions.conversations import CONVERSATION_NAMES, Exchange, exchanges
-from seqa_core.questions.options import OPTION_SIGNS, option_columns
 from seqa_core.tables import as_text, column_name, filled
 from seqa_datasets.sources.image_cells import image_columns, named_images
 from seqa_datasets.sources.image_search import ImageSearch
@@ -59,16 +60,12 @@ def _rows(parts: Sequence[Part], mapping: Mapping[str, str], search: ImageSearch
     def place(row: int) -> str:
         return f"{parts[origins['part'][row]].label}: data row {origins['source_row'][row]}"
 
-    table = _with_input_in_instruction(table, mapping)
     standard = standard_table(table, _names(table, mapping), mapping, source, place)
     images = image_columns(table.columns, standard.columns, is_chosen="image" in mapping)
     columns = standard.columns | {"image": ", ".join(images)}
     if conversations:
-        columns |= {
-            ours: conversations
-            for ours, theirs in columns.items()
-            if theirs not in parts[0].table.columns and theirs in table.columns
-        }
+        made = set(table.columns) - set(parts[0].table.columns)
+        columns |= {ours: conversations for ours, theirs in columns.items() if theirs in made}
     for name in ("image", "question", "answer"):
         if not columns.get(name):
             raise missing_column(name, table, COLUMNS, source)
@@ -82,14 +79,21 @@ def _rows(parts: Sequence[Part], mapping: Mapping[str, str], search: ImageSearch
         rows = rows.with_columns(split=pl.Series([part.split for part in parts]).gather(origins["part"]))
     paths = named_images(table, images, place)
     if search:
-        spellings = rows["split"].fill_null("") if "split" in rows.columns else pl.repeat("", rows.height, eager=True)
-        splits = {spelling: split_named(spelling) for spelling in spellings.unique()}
-        paths = [
-            [search.find(name, parts[part].folder, splits[spelling], partial(place, row)) for name in names]
-            for row, (names, part, spelling) in enumerate(zip(paths, origins["part"], spellings, strict=True))
-        ]
+        paths = _found(paths, rows, [parts[part].folder for part in origins["part"]], search, place)
     lists = pl.Series(paths, dtype=pl.List(pl.String))
     return rows.with_columns(image=lists.list.first(), more_images=lists.list.slice(1))
+
+
+def _found(
+    names: Sequence[Sequence[str]], rows: pl.DataFrame, folders: Sequence[Path], search: ImageSearch, place: Place
+) -> list[list[str]]:
+    """The paths of each row's images. `folders` has the folder of each row's table."""
+    spellings = rows["split"].fill_null("").to_list() if "split" in rows.columns else [""] * rows.height
+    splits = {spelling: split_named(spelling) for spelling in set(spellings)}
+    return [
+        [search.find(name, folders[row], splits[spellings[row]], partial(place, row)) for name in names[row]]
+        for row in range(rows.height)
+    ]
 
 
 def _names(table: pl.DataFrame, mapping: Mapping[str, str]) -> Names:
@@ -100,15 +104,7 @@ def _names(table: pl.DataFrame, mapping: Mapping[str, str]) -> Names:
         names["answer"] = ("answer",)
     elif not answers:
         names["answer"] = TRAINING_ANSWERS
-    if "subject" in table.columns and not table["subject"].str.contains(r"\d").any() and _is_exam(table, mapping):
-        names["patient"] = [name for name in COLUMNS["patient"] if name != "subject"]  # An exam's subject is a topic.
     return names
-
-
-def _is_exam(table: pl.DataFrame, mapping: Mapping[str, str]) -> bool:
-    if option_columns(table.columns) or candidates(table, COLUMNS["options"], mapping):
-        return True
-    return "question" in table.columns and table["question"].str.contains(OPTION_SIGNS).all()
 
 
 def _conversation_column(table: pl.DataFrame, mapping: Mapping[str, str]) -> str | None:
@@ -142,14 +138,6 @@ def _turn_by_turn(
         if any(cells) and not is_given:
             table = table.with_columns(pl.Series(name, cells, pl.String))
     return table, origins[rows]
-
-
-def _with_input_in_instruction(table: pl.DataFrame, mapping: Mapping[str, str]) -> pl.DataFrame:
-    """Alpaca's layout divides a question into `instruction` and `input`."""
-    if "question" in mapping or candidates(table, COLUMNS["question"], mapping)[:2] != ["instruction", "input"]:
-        return table
-    both = pl.concat_str("instruction", "input", separator="\n", ignore_nulls=True).str.strip_chars()
-    return table.with_columns(instruction=both).drop("input")
 
 
 def _with_guesses(table: pl.DataFrame, mapping: Mapping[str, str], search: ImageSearch, part: Part) -> dict[str, str]:

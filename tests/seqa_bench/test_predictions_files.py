@@ -47,6 +47,8 @@ WITHOUT_REFERENCES = {
         "prompt": f"<image>\n{r['question']} Be brief.",
         "text": r["reply"],
     },
+    "Alpaca": lambda n, r: {"instruction": "Be brief.", "input": r["question"], "predict": r["reply"]},
+    "raw text beside the reply": lambda n, r: {"id": r["id"], "text": "It is so.", "prediction": r["reply"]},
     "wrapped prompts": lambda n, r: {"prompt": f"You are a doctor. {r['question']} Be brief.", "output": r["reply"]},
 }
 WITH_REFERENCES = {
@@ -238,6 +240,8 @@ def test_our_own_file_passes_through_and_its_riders_are_not_taken():
 def test_another_tools_patients_are_only_numbers():
     records = [{"MRN": mrn, "answer": "a", "prediction": "a"} for mrn in ("900123", "900456", "900123")]
     assert load(records).table["patient"].to_list() == ["1", "2", "1"]
+    exam = {"subject": "Anatomy", "options": ["a", "b"], "answer": "a", "prediction": "a"}
+    assert "patient" not in load([exam]).table.columns
 
 
 def test_a_letter_keeps_to_the_order_of_options_that_the_model_saw(corpus, rows):

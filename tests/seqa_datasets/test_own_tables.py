@@ -119,6 +119,7 @@ def test_a_doubtful_table_without_a_header_is_refused_and_not_shown(line):
         {"images": "['b.png', 'a.png']"},
         {"images": [{"image_path": "b.png"}, {"image_path": "a.png"}]},
         {"image_1": "b.png", "image_2": "a.png", "image_3": None},
+        {"image": "b.png", "image_1": "a.png"},
         {"image": "b.png", "image2": "a.png"},
         {"image": "b.png", "more_images": ["a.png"]},
     ],
