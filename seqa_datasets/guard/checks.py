@@ -11,7 +11,7 @@ from seqa_datasets.guard.content import Change, unexplained_change
 from seqa_datasets.guard.form import is_assertion, is_bare_phrase, is_chatter
 from seqa_datasets.guard.language import foreign_language
 from seqa_datasets.guard.lexicon import section
-from seqa_datasets.guard.roles import changed_roles, is_converse, keeps_order, swaps_and_for_or
+from seqa_datasets.guard.roles import CONVERSES, changed_roles, is_converse, keeps_order, swaps_and_for_or
 from seqa_datasets.guard.sentence import Sentence
 from seqa_metrics.normalization import normalize_answer
 
@@ -19,8 +19,19 @@ _EITHER = re.compile(r"\b(?:or|versus|vs)\b")
 _AMONG = re.compile(r"\b(?:between|and|compar\w+)\b|:.*,")
 _EXACT_SECTIONS = ("side", "number", "negation")
 """No synonym can stand in for these, so a change to them alone is a sure fault."""
-_LOOSE_SECTIONS = ("term", "generic", "finding", "what is asked")
-"""Two of their concepts may be one thing under two names. In any other section they are rivals."""
+_RIVAL_SECTIONS = ({"anatomy"}, {"modality"}, {"side"})
+"""One of their concepts in place of another is a sure fault too. Two findings may be one thing under two names."""
+_OPPOSITES = (
+    *CONVERSES,
+    *(
+        {"increased", "decreased"},
+        {"large", "small"},
+        {"wide", "narrow"},
+        {"inside", "outside"},
+        {"normal", "abnormal"},
+    ),
+    *({"positive", "negative"}, {"benign", "malignant"}, {"acute", "chronic"}, {"regular", "irregular"}),
+)
 _SPARE_CHARACTERS = 200
 _LONGEST_RATIO = 3
 
@@ -121,7 +132,7 @@ class Guard:
         if is_converse(old, new, *change):
             return _GOOD
         if change.dropped or change.added:
-            return Verdict(False, _describe(change), doubtful=not _is_sure_fault(change))
+            return Verdict(False, _describe(change, old, new), doubtful=not _is_sure_fault(change))
         negations = old.count("not"), new.count("not")
         if min(negations) > 0 and negations[0] != negations[1] and not self.is_choice:
             return Verdict(False, "negation: added or removed")
@@ -144,13 +155,18 @@ def _is_sure_fault(change: Change) -> bool:
         return True
     if names == ["not"] or all(name[0].isdigit() for name in names):
         return True
-    is_one_swap = len(change.dropped) == len(change.added) == len(sections) == 1
-    return is_one_swap and sections.isdisjoint(_LOOSE_SECTIONS)
+    is_one_swap = len(change.dropped) == len(change.added) == 1
+    return is_one_swap and (sections in _RIVAL_SECTIONS or set(names) in _OPPOSITES)
 
 
-def _describe(change: Change) -> str:
+def _describe(change: Change, old: Sentence, new: Sentence) -> str:
     sections = [section(name) for name in change.dropped + change.added]
     kind = next((name for name in _EXACT_SECTIONS if name in sections), sections[0])
-    verbs = (("drops", change.dropped), ("adds", change.added))
-    parts = [f"{verb} {' and '.join(names)}" for verb, names in verbs if names]
+    verbs = (("drops", _words_for(change.dropped, old)), ("adds", _words_for(change.added, new)))
+    parts = [f"{verb} {words}" for verb, words in verbs if words]
     return f"{'term' if kind == 'generic' else kind}: {', '.join(parts)}"
+
+
+def _words_for(concepts: Collection[str], sentence: Sentence) -> str:
+    terms = [term for term in sentence.content if not set(concepts).isdisjoint(term.concepts + term.parts)]
+    return " and ".join(dict.fromkeys(" ".join(term.words) for term in terms))

@@ -10,7 +10,7 @@ from seqa_datasets.guard.spelling import stems
 
 _DIRECTED_LINKS = {"than": "than", "to": "to", "into": "in", "in": "in", "within": "in", "from": "from", "over": "over"}
 _PLACING = frozenset(_DIRECTED_LINKS.values()) - {"than"}
-_CONVERSES = (
+CONVERSES = (
     *({"larger", "smaller"}, {"more", "less"}, {"upper", "lower"}, {"anterior", "posterior"}),
     *({"proximal", "distal"}, {"medial", "lateral"}, {"bright", "dark"}, {"thick", "thin"}),
 )
@@ -54,7 +54,7 @@ def changed_roles(old: Sentence, new: Sentence) -> str:
 
 def is_converse(old: Sentence, new: Sentence, dropped: Sequence[str], added: Sequence[str]) -> bool:
     """Whether the one change is from "a is larger than b" to "b is smaller than a", or the like."""
-    if len(dropped) != 1 or len(added) != 1 or {*dropped, *added} not in _CONVERSES:
+    if len(dropped) != 1 or len(added) != 1 or {*dropped, *added} not in CONVERSES:
         return False
     before, after = _relations(old).get(_stem(dropped[0])), _relations(new).get(_stem(added[0]))
     return bool(before and after and _is_reversed(before, after))

@@ -7,6 +7,7 @@ from seqa_core.rows import question_key
 from seqa_datasets.guard.form import question_form
 from seqa_datasets.guard.lexicon import read_terms
 from seqa_datasets.guard.spelling import american
+from seqa_metrics.normalization import NUMBER_WORDS
 
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}
 _GRADED = ("grade", "stage", "type", "class", "level", "zone", "category", "group", "vitamin", "hepatitis")
@@ -16,7 +17,7 @@ _READ_IN_CONTEXT = frozenset((*_GRADED, *_BOUNDS))
 # What would be lost or misread once a sentence is cut into words.
 _SPELLED_OUT = re.compile(
     r"(?P<negation>(?:\bca|\bwo)?n['\u2019]t\b)|(?<=\d)(?P<unit>[cm]m|x)\b"
-    rf"|\b(?P<bound>{'|'.join(_BOUNDS)})(?= (?:\d|half\b))"
+    rf"|\b(?P<bound>{'|'.join(_BOUNDS)})(?= (?:\d|(?:half|{'|'.join(NUMBER_WORDS)})\b))"
     rf"|\b(?:{'|'.join(_GRADED)}) (?:a|{'|'.join(_ROMAN)})\b"
 )
 _RATIO = re.compile(r"(?<=\b[A-Z])[:/](?=[A-Z]\b)")  # As in "N:C", which is one acronym.

@@ -26,7 +26,7 @@ _ENDINGS = (
     *((ending, "") for ending in _SHORT_ENDINGS),
     *((ending, "") for ending in ("ial", "eal", "ally", "ary", "ly", "ical", "ically", "ous", "eous", "ity")),
     *((ending, "") for ending in ("ment", "ion", "ation", "ate", "ive", "ative", "ize", "ization", "ication", "en")),
-    *((ending, "") for ending in ("atous", "atic", "ata", "ure", "age", "able", "atory")),
+    *((ending, "") for ending in ("atous", "atic", "ata", "ure", "age", "able", "atory", "ant", "ty")),
     *(("sis", "t"), ("ses", "t"), ("sia", "st"), ("sia", "t"), ("sion", "d"), ("cle", "cul"), ("men", "min")),
     *(
         ("ption", "b"),

@@ -31,16 +31,19 @@ _STATES = _words(
     "narrow thick thin sharp smooth flat round pale dark bright dense solid soft firm hard acute chronic prominent "
     "adequate consistent compatible suggestive indicative characteristic typical similar due responsible common "
     "likely wrong open empty full red white black brown yellow blue pink tan grey gray high low deep diffuse focal "
-    "uniform homogeneous homogenous heterogeneous equal equivalent striking unremarkable identical opaque tall heavy"
+    "uniform homogeneous homogenous heterogeneous equal equivalent striking unremarkable identical opaque tall heavy "
+    "plentiful obvious spongy bold"
 )
 _PARTICIPLES = _words(
-    "seen shown found taken given made known broken torn swollen lost done drawn been kept held used said thought"
+    "seen shown found taken given made known broken torn swollen lost done drawn been kept held used "
+    "said thought undergone gone laid"
 )
 _ADJECTIVE_ENDING = re.compile(r"[\w-]{3,}(?:ic|al|ous|ar|ive|oid|ile|ble|ent|ant|ary|ish|less|dense|tense|form)")
 _VERB_ENDING = re.compile(r"\w{4,}(?:ate|ize|ise|ify)")
 _COMPOUND_ADJECTIVE = re.compile(
     r"\S+ (?:weighted|shaped|sized)|(?:fluid|air|gas|blood) filled|(?:ring|rim|contrast|non) (?:enhanced|enhancing)"
 )
+_ASIDE = re.compile(r"(?P<subject>[^,]+, (?:in )?which [^,]+,) (?P<after>.+)")
 _THINGS_POINTED_AT = _words("image picture photo photograph scan slide section film study patient lesion part")
 _VERBS = _words(
     "show contain have include demonstrate reveal depict display exhibit appear look seem exist indicate suggest "
@@ -49,7 +52,8 @@ _VERBS = _words(
     "manifest persist accumulate undergo vary differ reach exceed communicate originate protrude bulge encase displace "
     "confirm identify express tend correspond constitute comprise enter follow undermine distort involve mean see "
     "suffer lack retain divide disappear grow begin give take make come go fill connect contribute predominate "
-    "receive bring add tell know get explain describe induce spare obscure prevent treat"
+    "receive bring add tell know get explain describe induce spare obscure prevent treat "
+    "imply resolve assume expose"
 )
 _VERBS_OR_NOUNS = _words(
     "form cause point line stain result cross cover measure lead spread project increase decrease support need use "
@@ -74,6 +78,9 @@ def statement(auxiliary: str, rest: str) -> Clause | None:
     >>> str(statement("is", "the optic disc markedly pale")), str(statement("does", "the wall contain fat"))
     ('the optic disc is markedly pale', 'the wall contains fat')
     """
+    if aside := _ASIDE.match(rest):  # The subject ends where its aside does.
+        tail = statement(auxiliary, f"it {aside['after']}")
+        return Clause(aside["subject"], tail.predicate) if tail and tail.subject == "it" else None
     words = rest.split()
     bare = [word.lower().rstrip(",") for word in words]
     takes_a_participle = auxiliary in BE or auxiliary in ("has", "have", "had")
@@ -197,13 +204,14 @@ def _is_predicate_at(words: Sequence[str], place: int) -> bool:
     """Whether an adjective or participle stands here with no noun after it."""
     word = words[place]
     after = words[place + 1] if place + 1 < len(words) else ""
-    if word == "been":
+    if word in ("been", "caused", "undergone"):
         return True
     if word.endswith("ing") and len(word) > 5:
         if place == 0 and after in ("", "in", "with", "here"):
             return True
         return after in DETERMINERS or after in ("to", "into", "at", "as", "from", "on", "up", "out")
     has_no_noun = not after or after in PREPOSITIONS or after in _CONJUNCTIONS or after == "here" or _is_adverb(after)
+    has_no_noun = has_no_noun or after.startswith("(")
     return has_no_noun and (word in _STATES or is_participle(word) or (after == "to" and is_adjective(word)))
 
 
@@ -223,7 +231,7 @@ def _with_modifiers(written: Sequence[str], words: Sequence[str], start: int) ->
 
 
 def _may_end_a_subject(words: Sequence[str], place: int) -> bool:
-    if place == 0 and words[0] in ("this", "these"):
+    if place == 0 and words[0] in ("this", "these", "that"):
         return True
     if words[place] == "above":  # As in "the image above".
         return words[place - 1] in _THINGS_POINTED_AT
