@@ -18,6 +18,8 @@ _NEVER_LEFT_UNSAID = frozenset(("location", "bilateral", "both"))
 """A rewrite may spell these out where a word implies them, but "both lungs" must not become "the lungs"."""
 _IDLE_IF_CLOSED = ("location", "time", "composition", "origin", "measure")
 """In a yes/no question, "where", "made of", "comes from" and the like only join its terms."""
+_OPEN = {"term", "finding"}
+"""The lexicon is far from whole in these sections, so two of their concepts may be one."""
 _LONG_STEM = 6
 _LETTERS_PER_EXTRA = 7
 """A word may give an acronym one more letter for each so many that it has."""
@@ -47,6 +49,7 @@ def unexplained_change(old: Sentence, new: Sentence, is_choice: bool = False) ->
         if dropped or added:
             excuse(old, dropped, new, added)
             excuse(new, added, old, dropped)
+    _excuse_near_synonyms(dropped, added)
     _excuse_slips(dropped, added)
     went = _without(dropped, implied(new) - _NEVER_LEFT_UNSAID)
     came = _without(added, implied(old))
@@ -170,6 +173,14 @@ def _excuse_replacements(one: Sentence, ours: Unmatched, other: Sentence, theirs
                 if stand_in.may_replace.intersection(missing):
                     ours[term] = [name for name in missing if name not in stand_in.may_replace]
                     _excuse(theirs, stand_in)
+
+
+def _excuse_near_synonyms(dropped: Unmatched, added: Unmatched) -> None:
+    """Two words that may stand for one concept: "injected" and "hyperemic" both mean red."""
+    for went, came in product(list(dropped), list(added)):
+        if went.may_replace & came.may_replace and {section(name) for name in went.concepts + came.concepts} <= _OPEN:
+            _excuse(dropped, went)
+            _excuse(added, came)
 
 
 def _excuse_slips(dropped: Unmatched, added: Unmatched) -> None:

@@ -16,6 +16,7 @@ CONVERSES = (
 )
 _BEFORE_AN_OBJECT = frozenset(("the", "a", "an", "to", "by", "than", "over", "side"))
 _DETERMINERS = frozenset(("the", "a", "an", "this", "these"))
+_INVERTING = ("is", "are", "do", "does")
 _ATTACHING = _DETERMINERS | {"in", "on", "of"}
 _MUTUAL = frozenset(("near", "same", "similar", "location"))
 """If a is near b, then b is near a."""
@@ -121,6 +122,11 @@ Relation = tuple[list[str], list[str]]
 def _relations(sentence: Sentence) -> dict[str, Relation]:
     """By their link: a preposition, or a content word that takes an object, as in "invades the" or "nasal to"."""
     relations = {}
+    if sentence.words[0] in ("compared", "relative"):  # As in "Compared with the spleen, is the liver larger?".
+        verb = next((place for place, term in enumerate(sentence.terms) if term.words[0] in _INVERTING), 0)
+        halves = (sentence.terms[verb:], sentence.terms[:verb])
+        subject, target = ([_name(term) for term in half if term.concepts] for half in halves)
+        return {"than": (subject, target)}
     for place, (term, following) in enumerate(pairwise(sentence.terms)):
         if term.words == ("than",) or (term.words[0] in _DIRECTED_LINKS and _has_content_next(sentence, place)):
             link = _DIRECTED_LINKS[term.words[0]]

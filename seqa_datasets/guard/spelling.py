@@ -29,6 +29,8 @@ _ENDINGS = (
     *((ending, "") for ending in ("atous", "atic", "ata", "ure", "age", "able", "atory", "ant", "ty")),
     *(("sis", "t"), ("ses", "t"), ("sia", "st"), ("sia", "t"), ("sion", "d"), ("cle", "cul"), ("men", "min")),
     *(
+        ("cytosis", "cytic"),
+        ("escence", "esc"),
         ("ption", "b"),
         ("bility", "ble"),
         ("wth", "w"),
