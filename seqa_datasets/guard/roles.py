@@ -122,7 +122,7 @@ Relation = tuple[list[str], list[str]]
 def _relations(sentence: Sentence) -> dict[str, Relation]:
     """By their link: a preposition, or a content word that takes an object, as in "invades the" or "nasal to"."""
     relations = {}
-    if sentence.words[0] in ("compared", "relative"):  # As in "Compared with the spleen, is the liver larger?".
+    if sentence.key.startswith(("compared ", "relative ")):  # As in "Compared with the spleen, is the liver larger?".
         verb = next((place for place, term in enumerate(sentence.terms) if term.words[0] in _INVERTING), 0)
         halves = (sentence.terms[verb:], sentence.terms[:verb])
         subject, target = ([_name(term) for term in half if term.concepts] for half in halves)

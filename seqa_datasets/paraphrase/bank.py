@@ -16,7 +16,7 @@ class BankParaphraser:
     rounds = 1
     description = (
         "Rewrites with the origin `bank` are model-written, and not clinically reviewed. An independent model-labelled "
-        "check of 300 random rewrites found the same meaning in 299 for SLAKE and 296 for VQA-RAD."
+        "check of 300 random rewrites found the same meaning in 299 for SLAKE, 296 for VQA-RAD and 298 for PathVQA."
     )
 
     def rewrite(self, requests: Sequence[Request]) -> list[list[Rewrite]]:

@@ -120,7 +120,7 @@ def starts_with_predicate(rest: str) -> bool:
     first = rest.lower().split()[0]
     if first.endswith(",") and (first[:-1] in _STATES or is_participle(first[:-1])):
         return True
-    words = rest.lower().replace(",", "").split()
+    words = [word.rstrip(",") for word in rest.lower().split()]
     while len(words) > 1 and _is_adverb(words[0]):
         words = words[1:]
     return words[0] in PREPOSITIONS or words[0] == "being" or _is_predicate_at(words, 0)

@@ -100,7 +100,7 @@ class LlmParaphraser:
         return [batch for batches in by_image.values() for batch in batches]
 
     def _ask(self, batch: Batch) -> None:
-        ask_in_halves(self.store, batch, self._rewrites, [])
+        ask_in_halves(self.store, batch, self._rewrites, default=list[str]())
 
     def _rewrites(self, batch: Sequence[Request]) -> dict[int, list[str]] | None:
         lists = read_items(self.session, self._prompt(batch), len(batch), _read_rewrites)

@@ -1,3 +1,5 @@
+import json
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -124,3 +126,16 @@ def test_a_users_paraphraser_is_found_by_its_import_path(demo, tmp_path, monkeyp
     assert corpus.rows["origin"].to_list() == ["original", "mine"] and "Mine." in corpus.about.notes
     with pytest.raises(SeqaError, match="not a paraphraser"):
         augment(demo, "statistics:mean")
+
+
+def test_the_bank_rewords_the_test_split_of_path_vqa(real_data, demo):
+    images = json.loads((real_data / "path-vqa" / "pvqa_test.json").read_text(encoding="utf-8"))
+    questions = [question for image in images for question in image["sentf"]["pvqa"]][::10]
+    ids = pl.Series([str(number) for number in range(len(questions))])
+    source = demo.rows[[0] * len(questions)].with_columns(
+        id=ids, group_id=ids, question=pl.Series(questions), answer=pl.lit("")
+    )
+    rows = augment(Corpus(demo.about, source)).rows
+    assert rows.group_by("group_id").agg(full=(pl.col("origin") == "bank").sum() == 10)["full"].mean() >= 0.95
+    pairs = rows.filter(origin="bank").join(source, on="group_id").select("question_right", "question")
+    assert not any(f" {question_key(old)} " in f" {question_key(new)} " for old, new in pairs.iter_rows())

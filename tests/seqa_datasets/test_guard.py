@@ -170,3 +170,14 @@ def test_no_phrase_of_the_lexicon_has_two_meanings():
     lines = (Path(seqa_datasets.guard.__file__).parent / "lexicon.txt").read_text(encoding="utf-8").splitlines()
     phrases = [phrase for line in lines if line[:1] not in "#[" for phrase in line.split(" = ")[1].split(", ")]
     assert [phrase for phrase, count in Counter(phrases).items() if count > 1 and phrase[0] not in "?~"] == []
+
+
+PIECES = "is the a A by than compared 3 left or and not n't what : ? , AB N:C under liver é 肺"
+TEXTS = st.lists(st.sampled_from(PIECES.split()), max_size=6).map(" ".join)
+
+
+@given(TEXTS, TEXTS, TEXTS)
+def test_any_text_gets_a_verdict_with_a_reason_for_a_rejection(question, candidate, answer):
+    verdict = check_paraphrase(question, candidate, answer)
+    assert verdict.ok != bool(verdict.reason)
+    assert not check_paraphrase(question, question, answer)
