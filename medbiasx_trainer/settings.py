@@ -22,8 +22,12 @@ def from_settings(kind: type[T], settings: Mapping[str, Any]) -> T:
     for field in fields(kind):  # type: ignore[arg-type]
         if field.name not in settings:
             continue
+        if isinstance(settings[field.name], type):  # A plug-in, given as itself.
+            values[field.name] = settings[field.name]
+            continue
+        annotation: Any = field.type
         try:
-            values[field.name] = TypeAdapter(field.type).validate_python(settings[field.name])
+            values[field.name] = TypeAdapter(annotation).validate_python(settings[field.name])
         except ValidationError as error:
             cause = error.errors()[0]["msg"].replace("Input", "It")
             raise SeqaError(f"The setting {field.name} cannot be {settings[field.name]!r}. {cause}.") from None

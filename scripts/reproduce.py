@@ -63,7 +63,7 @@ PAPER = {"preset": "paper", "bf16": True}
 
 
 def comparison(names: tuple[str, ...]) -> list[Row]:
-    variants = FUSIONS | METHODS | FORMS | {"default": {}}
+    variants: dict[str, Any] = FUSIONS | METHODS | FORMS | {"default": {}}
     return [Row(label, name, settings) for name in names for label, settings in variants.items()]
 
 

@@ -1,28 +1,37 @@
 """Fine-tunes a Hugging Face vision-language model with LoRA, on the answers' tokens alone."""
 
 import re
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 import torch
+from pydantic import PositiveInt
 from transformers import TrainingArguments, set_seed
 
 from medbiasx_trainer.loop.checkpoints import ResumableTrainer
 from medbiasx_trainer.loop.sampling import GroupSampler
-from seqa_bench.predictions import sample
-from seqa_bench.predictors import Options
-from seqa_bench.predictors.loading import generative
+from medbiasx_trainer.settings import field_names, from_settings
+from seqa_bench.evaluation.questions import Questions
+from seqa_bench.examples import examples_of
+from seqa_bench.models import Options
+from seqa_bench.models.huggingface.loading import generative_model
+from seqa_bench.models.saved import SavedModel
 from seqa_core.errors import unknown
+from seqa_core.example import Example
 from seqa_core.extras import import_extra
-from seqa_core.images import open_image
 from seqa_datasets import Corpus
 
+
+@dataclass
+class LoraSettings:
+    lora_rank: PositiveInt = 16
+    tiles: bool = True
+    validation_groups: PositiveInt = 64
+
+
 DEFAULTS: dict[str, Any] = {
-    "lora_rank": 16,
-    "tiles": True,
-    "validation_groups": 64,
     "num_train_epochs": 1,
     "per_device_train_batch_size": 4,
     "per_device_eval_batch_size": 4,
@@ -53,44 +62,48 @@ class LoraTrainer(ResumableTrainer):
 
 class _Rows(torch.utils.data.Dataset):
     def __init__(self, rows: pl.DataFrame) -> None:
-        self.rows = rows.filter(pl.col("answer").str.contains(r"\S")).select("image", "question", "answer", "group_id")
+        self.rows = rows.filter(pl.col("answer").str.contains(r"\S"))
 
     def __len__(self) -> int:
         return self.rows.height
 
-    def __getitem__(self, index: int) -> tuple[str, ...]:
-        return self.rows.row(index)
+    def __getitem__(self, index: int) -> tuple[Example, str]:
+        return examples_of(self.rows[index])[0], self.rows["answer"][index]
 
 
 def lora_trainer(name: str, corpus: Corpus, **settings: Any) -> LoraTrainer:
-    """`settings` are `TrainingArguments`, and `lora_rank`, `tiles` and `validation_groups`."""
+    """`settings` are those of `TrainingArguments` and of `LoraSettings`."""
     peft = import_extra("peft", "lora")
     corpus.check_groups()
-    for setting in settings.keys() - DEFAULTS.keys() - {field.name for field in fields(TrainingArguments)}:
-        raise unknown("setting", setting, list(DEFAULTS))
-    settings = DEFAULTS | settings
-    rank, tiles, validation_groups = map(settings.pop, ("lora_rank", "tiles", "validation_groups"))
-    args = TrainingArguments(**settings)
+    for setting in settings:
+        if setting not in field_names(TrainingArguments) | field_names(LoraSettings):
+            raise unknown("setting for --model", setting, [*sorted(field_names(LoraSettings)), *DEFAULTS])
+    args, lora = from_settings(TrainingArguments, DEFAULTS | settings), from_settings(LoraSettings, settings)
     set_seed(args.seed)
-    base = generative(name, Options(tiles=tiles))
-    layers = [layer for layer, module in base.model.named_modules() if isinstance(module, torch.nn.Linear)]
-    config = peft.LoraConfig(
-        r=rank, lora_alpha=2 * rank, target_modules=[n for n in layers if not _NOT_ADAPTED.search(n)]
-    )
-    model = peft.get_peft_model(base.model, config)
-    # The adapter must find its model from any folder.
-    model.peft_config["default"].base_model_name_or_path = str(Path(name).resolve()) if Path(name).exists() else name
+    saved = SavedModel(name)
+    base = generative_model(saved.base, Options(tiles=lora.tiles, dtype="float32" if args.use_cpu else "auto"))
+    train = _Rows(corpus.split("train"))
+    if "more_images" in train.rows.columns and train.rows["more_images"].list.len().max():
+        base.check_several_images()
+    if saved.is_adapter:
+        model = peft.PeftModel.from_pretrained(base.network, name, is_trainable=True)
+    else:
+        layers = [layer for layer, module in base.network.named_modules() if isinstance(module, torch.nn.Linear)]
+        adapted = [layer for layer in layers if not _NOT_ADAPTED.search(layer)]
+        config = peft.LoraConfig(r=lora.lora_rank, lora_alpha=2 * lora.lora_rank, target_modules=adapted)
+        model = peft.get_peft_model(base.network, config)
+        # The adapter must find its model from any folder.
+        model.peft_config["default"].base_model_name_or_path = str(Path(name).resolve()) if saved.is_local else name
 
-    def collate(rows: list[tuple[str, ...]]) -> Any:
-        paths, questions, answers, _ = zip(*rows, strict=True)
-        return base.training_batch(list(map(open_image, paths)), questions, answers)
+    def collate(rows: list[tuple[Example, str]]) -> Any:
+        return base.training_batch(*zip(*rows, strict=True))
 
     validation = None
     if "validation" in corpus.splits:
-        rows = sample(corpus, "validation", validation_groups).split("validation")
+        rows = Questions(corpus, "validation", lora.validation_groups).rows
         validation = _Rows(rows.unique("group_id", keep="last", maintain_order=True))
-    trainer = LoraTrainer(model, args, collate, _Rows(corpus.split("train")), validation, base.processor)
+    trainer = LoraTrainer(model, args, collate, train, validation, base.processor)
     trainer.model_accepts_loss_kwargs = False  # BLIP takes any keyword, but always averages over one batch.
-    usage = "A LoRA adapter. With the seqa toolkit: `seqa predict THIS_MODEL DATA --out predictions.jsonl`."
-    trainer.card_facts = {"about": asdict(corpus.about), "bases": [name], "usage": usage}
+    usage = "A LoRA adapter. With the seqa toolkit: `seqa eval THIS_MODEL --data DATA`."
+    trainer.card_facts = {"about": asdict(corpus.about), "bases": [saved.base.source], "usage": usage}
     return trainer

@@ -1,81 +1,101 @@
-"""Asks a model about a split, and writes the predictions file: the rows without `image`, plus `prediction`."""
+"""A model's replies as a table, and the predictions file: the rows without their images, plus each reply."""
 
-import glob
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import orjson
 import polars as pl
 
-from seqa_bench.predictors import Model, Options, Predictor, predictor
+from seqa_bench.evaluation.questions import Questions
+from seqa_bench.examples import examples_of
+from seqa_bench.models import Model, ModelLike, Options, load_models
+from seqa_bench.models.asking import ask, is_main_process
 from seqa_bench.scoring.layouts import FORMAT_VERSION
 from seqa_bench.scoring.results import score_table
-from seqa_core.cache import digest
 from seqa_core.errors import SeqaError
-from seqa_core.notes import progress
+from seqa_core.notes import log
 from seqa_core.writes import check_parent, replacing_file
-from seqa_datasets import Corpus
+from seqa_datasets import Corpus, shareable
 from seqa_datasets.image_controls import with_images
-
-DEFAULTS = Options()
+from seqa_metrics.summary import Scored
 
 
 def predict(
-    model: Model,
+    model: ModelLike,
     corpus: Corpus,
     split: str = "test",
     out: Path | None = None,
     images: str = "original",
     groups: int | None = None,
-    options: Options = DEFAULTS,
+    options: Options | None = None,
 ) -> pl.DataFrame:
-    """The split's rows with each one's `prediction`, or those of `groups` whole groups.
+    """Ask one model about every row of a split. Run again after a kill, it goes on where it stopped.
 
-    With `out`, answers stream to a file beside it, from which a killed job goes on. Processes share the work.
+    Args:
+        model: Anything that `seqa_bench.models.load_models` takes.
+        corpus: The dataset.
+        split: The split to answer.
+        out: A JSON Lines file to write.
+        images: `original`; or `shuffled` or `blank`, to see if the model looks.
+        groups: Answer only a fixed random sample of this many whole groups.
+        options: How the model is loaded and asked.
+
+    Returns:
+        The rows, each with its `prediction` and that reply's `status`.
+
+    Example:
+        `predict("runs/model", seqa_datasets.read("demo"), out=Path("predictions.jsonl"))`
     """
-    corpus = with_images(sample(corpus, split, groups), split, images)
-    rows = corpus.split(split)
     if out:
-        _check_output(out)
-    from accelerate.utils import gather_object
-
-    from medbiasx_trainer.loop.processes import own_share, processes
-
-    asker, state = predictor(model, options), processes()
-    chunks = _chunks(rows.select("image", "question"), asker.chunk_rows)
-    journal = _Journal(out if asker.key else None, state.process_index)
-    mine = [
-        (chunk["row"], journal.answers(asker, chunk, corpus)) for chunk in progress(own_share(chunks), "Predicting")
-    ]
-    places, answers = zip(*gather_object(mine), strict=True)
-    replies = pl.Series([answer for chunk in answers for answer in chunk], dtype=pl.String)
-    rows = rows.with_columns(prediction=replies.gather(pl.concat(places).arg_sort()))
-    if out and state.is_main_process:
-        with replacing_file(out) as draft:
-            rows.drop("image").with_columns(format_version=FORMAT_VERSION).write_ndjson(draft)
-        journal.remove()
+        _check_output(Path(out))
+    corpus = shareable(corpus)
+    rows = with_images(corpus, split, images, Questions(corpus, split, groups).rows).split(split)
+    if images != "original":
+        rows = rows.with_columns(probe=pl.lit(images))
+    (loaded,) = load_models([model], options or Options())
+    (rows,) = answered(loaded, [rows])
+    if is_main_process():
+        if loaded.rule:
+            log.info(f"The model answers by the rule {loaded.rule}.")
+        for status, count in rows["status"].value_counts().filter(pl.col("status") != "ok").rows():
+            log.info(f"{count:,} of {rows.height:,} replies have the status '{status}'.")
+        if out:
+            write_predictions(rows, Path(out))
     return rows
 
 
 def evaluate(
-    model: Model, corpus: Corpus, split: str = "test", scorer: str = "exact", **options: Any
+    model: ModelLike, corpus: Corpus, split: str = "test", scorer: str = "auto", **options: Any
 ) -> dict[str, Any]:
-    """`predict` and score. `model` may be a function from a list of images and one of questions to their answers."""
+    """`predict`, and return the figures that `seqa score --json` prints. `evaluate_models` adds the probes.
+
+    Example:
+        `evaluate(lambda images, questions: ["yes"] * len(questions), seqa_datasets.read("demo"))["accuracy"]`
+    """
     return score_table(predict(model, corpus, split, **options), scorer, corpus, []).scores
 
 
-def sample(corpus: Corpus, split: str, groups: int | None) -> Corpus:
-    """The first groups, with the images in a fixed random order: few images are needed, and no group is cut."""
-    if groups is None:
-        return corpus
-    rows = corpus.split(split).with_columns(split=pl.lit(split))
-    order = {image: digest(image) for image in rows["image_id"].unique()}
-    shuffled = rows.sort(pl.col("image_id").replace_strict(order), maintain_order=True)
-    first = shuffled["group_id"].unique(maintain_order=True).head(groups)
-    return replace(corpus, rows=rows.filter(pl.col("group_id").is_in(first.implode())))
+def answered(model: Model, tables: Sequence[pl.DataFrame], attempt: int = 0) -> list[pl.DataFrame]:
+    """Each table with the model's replies. The model gets the examples of all the tables at once."""
+    replies = ask(model, [example for table in tables for example in examples_of(table)], attempt)
+    columns = pl.DataFrame(replies, {"prediction": pl.String, "status": pl.String}, orient="row")
+    columns = columns.with_columns(pl.col("prediction").replace("", None), model=pl.lit(model.name))
+    if model.rule:
+        columns = columns.with_columns(rule=pl.lit(model.rule))
+    results, start = [], 0
+    for table in tables:
+        results.append(table.with_columns(columns.slice(start, table.height)))
+        start += table.height
+    return results
+
+
+def write_predictions(rows: pl.DataFrame, path: Path) -> None:
+    if "probe" not in rows.columns:
+        is_original = pl.col("variant") == 0
+        rows = rows.with_columns(probe=pl.when(is_original).then(pl.lit("original")).otherwise(pl.lit("reword")))
+    rows = rows.with_columns(Scored(rows).rows["reading"], format_version=FORMAT_VERSION)
+    with replacing_file(path) as draft:
+        rows.drop("image", "more_images", strict=False).write_ndjson(draft)
 
 
 def _check_output(out: Path) -> None:
@@ -84,41 +104,7 @@ def _check_output(out: Path) -> None:
         raise SeqaError(f"Predictions are JSON Lines: give --out a file name that ends in .jsonl, not {out}.")
     if out.exists():
         with out.open("rb") as file:
-            if (line := file.readline()) and b'"format_version"' not in line:
-                raise SeqaError(f"{out} exists, and is not a predictions file that seqa wrote. Choose another name.")
+            first_line = file.readline()
+        if first_line and b'"format_version"' not in first_line:
+            raise SeqaError(f"{out} exists, and is not a predictions file that seqa wrote. Choose another name.")
     check_parent(out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-
-
-def _chunks(rows: pl.DataFrame, size: int) -> list[pl.DataFrame]:
-    rows = rows.with_row_index("row").sort(pl.col("row").min().over("image"), "row").with_row_index("chunk")
-    return rows.with_columns(pl.col("chunk").min().over("image") // size).partition_by("chunk")
-
-
-class _Journal:
-    """Finished chunks, a line each, in one file for each process. A line is keyed by all that shaped its answers."""
-
-    def __init__(self, out: Path | None, process: int) -> None:
-        self.path = out and out.with_name(f"{out.name}.partial-{process}")
-        self.done: dict[str, list[str | None]] = {}
-        for line in (line for path in self._files() for line in path.read_bytes().splitlines()):
-            with suppress(ValueError, TypeError):  # A kill may cut the last line short.
-                key, answers, checksum = orjson.loads(line)
-                self.done |= {key: answers} if checksum == digest(key, answers) else {}
-
-    def answers(self, asker: Predictor, chunk: pl.DataFrame, corpus: Corpus) -> Sequence[str | None]:
-        key = digest(asker.key, [corpus.image_digests[path] for path in chunk["image"]], chunk["question"].to_list())
-        if key in self.done:
-            return self.done[key]
-        answers = asker.answer(chunk, corpus.image_digests)
-        if self.path:
-            with self.path.open("ab") as file:
-                file.write(b"\n" + orjson.dumps([key, answers, digest(key, answers)]))
-        return answers
-
-    def remove(self) -> None:
-        for path in self._files():
-            path.unlink(missing_ok=True)
-
-    def _files(self) -> list[Path]:
-        return list(self.path.parent.glob(f"{glob.escape(self.path.stem)}.partial-[0-9]*")) if self.path else []

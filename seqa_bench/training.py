@@ -1,71 +1,159 @@
 """The training step of the commands. Torch is imported only once there is something to train."""
 
+import inspect
 import shutil
 import sys
+from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from seqa_bench.display.models import spread_of
+from seqa_bench.models.asking import is_main_process
 from seqa_core import __version__
-from seqa_core.cache import cache_folder, digest
+from seqa_core.cache import cache_folder, digest, file_digest
 from seqa_core.errors import SeqaError
 from seqa_core.notes import log
-from seqa_core.writes import check_writable, folder_lock
-from seqa_datasets import Corpus
+from seqa_core.writes import check_writable, folder_lock, read_manifest, write_json, write_manifest
+from seqa_datasets import Corpus, shareable
 
 CHECKPOINT_SECONDS = 30
+FILE_SETTINGS = ("backbone", "text_backbone", "word_vectors")
+WEIGHT_SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".jinja")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The user's choices for a training run. `settings` change any argument of the preset."""
+    """The user's choices for a training run.
 
-    method: str = "medbiasx"
-    preset: str = "default"
+    Args:
+        method: The loss of our classifier; `medbiasx` if not given.
+        preset: Our classifier's recipe; `default` if not given.
+        seed: Seeds the weights and the order of the rows.
+        settings: Changes to any argument of the preset.
+        model: A Hugging Face model to fine-tune with LoRA, in place of our classifier.
+
+    >>> Recipe(method="ce", settings={"swap_weight": 3}).seed
+    0
+    """
+
+    method: Any = None
+    preset: str | None = None
     seed: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
     model: str | None = None
-    """A Hugging Face model to fine-tune with LoRA, in place of our own."""
+
+    def __post_init__(self) -> None:
+        if self.model and (self.method or self.preset):
+            raise SeqaError(
+                "--method and --preset are for our own classifier. --model trains plain LoRA, and takes only --set."
+            )
+        for name in ("seed", "method"):
+            if name in self.settings:
+                raise SeqaError(f"Give the {name} with --{name}, not with --set.")
 
     def key(self, corpus: Corpus) -> str:
-        """Equal keys give equal models."""
-        return digest(__version__, corpus.fingerprint, asdict(self))
+        """Equal keys give equal models. A local file counts by its content, since it may change under its name."""
+        sources = [self.model, *(self.settings.get(name) for name in FILE_SETTINGS)]
+        if self.method is not None and not str(self.method).isalnum():  # A method of the user's own.
+            from medbiasx_trainer.objectives import method_class
+
+            sources.append(inspect.getsourcefile(method_class(self.method)))
+        return digest(__version__, corpus.fingerprint, asdict(self), [_content(source) for source in sources])
 
 
-def train(corpus: Corpus, out: Path, recipe: Recipe) -> None:
-    """Train, and save the last weights. Run again after a kill, it goes on from its last checkpoint."""
+def train(corpus: Corpus, out: Path, recipe: Recipe, validate: bool = False) -> dict[str, Any]:
+    """Train, and save the last weights. Run again after a kill, it goes on from its last checkpoint.
+
+    Args:
+        corpus: The dataset. Its test split is never seen.
+        out: The model folder to write.
+        recipe: What to train, and how.
+        validate: Also measure the finished model on the validation split, if there is one.
+
+    Returns:
+        The figures in the model's card.
+
+    Example:
+        `train(seqa_datasets.read("demo"), Path("runs/model"), Recipe(method="ce"))`
+    """
     check_writable(out, "model")
     from medbiasx_trainer.loop.checkpoints import SaveEvery
-    from medbiasx_trainer.loop.saving import save_trained
+    from medbiasx_trainer.loop.saving import save_trained, trained_results
 
-    checkpoints = cache_folder("checkpoints") / digest(recipe.key(corpus), out.resolve())
-    settings = {"output_dir": str(checkpoints), "seed": recipe.seed, "save_total_limit": 2} | recipe.settings
+    corpus = shareable(corpus)
+    key = recipe.key(corpus)
+    # Each run has a folder of its own, so that it can never come upon another's checkpoints.
+    parent = Path(str(recipe.settings.get("output_dir") or cache_folder("checkpoints")))
+    checkpoints = parent / digest(key, out.resolve())
+    settings = {"save_total_limit": 2} | recipe.settings | {"output_dir": str(checkpoints), "seed": recipe.seed}
+    if validate and "validation" in corpus.splits:
+        settings["do_eval"] = True
     trainer = _trainer(corpus, recipe, settings)
     if trainer.args.world_size == 1:
         trainer.add_callback(SaveEvery(CHECKPOINT_SECONDS))
     with folder_lock(checkpoints) if trainer.args.should_save else nullcontext():
         with redirect_stdout(sys.stderr):  # The Trainer prints its log.
-            validates = recipe.model and trainer.eval_dataset is not None
-            before = trainer.evaluate(metric_key_prefix="before") if validates else {}
-            trainer.train(resume_from_checkpoint=True)
-            if validates:
-                after = trainer.evaluate()["eval_loss"]
-                log.info(f"The validation loss went from {before['before_loss']:.3f} to {after:.3f}.")
-                trainer.card_facts["results"] = {"validation loss before": before["before_loss"], "and after": after}
+            _fit(trainer, compares_with_start=recipe.model is not None)
         if trainer.args.should_save:
-            save_trained(trainer, out, {"dataset": corpus.about.name, "key": recipe.key(corpus)})
-            shutil.rmtree(checkpoints, ignore_errors=True)
+            save_trained(trainer, out, {"dataset": corpus.about.name, "key": key})
+            if "output_dir" not in recipe.settings:
+                shutil.rmtree(checkpoints, ignore_errors=True)
+    trainer.release()
+    return trained_results(trainer)
+
+
+def train_seeds(corpus: Corpus, out: Path, recipe: Recipe, seeds: Sequence[int]) -> dict[str, Any]:
+    """Train a model for each seed in `out/seed-N`. Returns, and writes as `scores.json`, their mean and spread."""
+    check_writable(out, "seeds")
+    if is_main_process():
+        write_manifest(out, "seeds", {})
+    results = {}
+    for seed in seeds:
+        folder, seeded = out / f"seed-{seed}", replace(recipe, seed=seed)
+        saved = read_manifest(folder, "model")
+        if saved.get("key") == seeded.key(shareable(corpus)):
+            log.info(f"Skipping {folder}: it is up to date.")
+            results[seed] = saved["card"]["results"]
+        else:
+            results[seed] = train(corpus, folder, seeded, validate=True)
+    spread = {name: spread_of([each.get(name) for each in results.values()]) for name in results[seeds[0]]}
+    scores = {"seeds": spread, "by_seed": results, "format_version": 1}
+    if is_main_process():
+        write_json(out / "scores.json", scores)
+    return scores
+
+
+def _fit(trainer: Any, compares_with_start: bool) -> None:
+    if not compares_with_start or trainer.eval_dataset is None:
+        trainer.train(resume_from_checkpoint=True)
+        if trainer.args.do_eval:
+            trainer.evaluate()
+        return
+    before = trainer.evaluate(metric_key_prefix="before")["before_loss"]
+    trainer.train(resume_from_checkpoint=True)
+    after = trainer.evaluate()["eval_loss"]
+    log.info(f"The validation loss went from {before:.3f} to {after:.3f}.")
+    trainer.card_facts["results"] = {"validation loss before": before, "validation loss after": after}
 
 
 def _trainer(corpus: Corpus, recipe: Recipe, settings: dict[str, Any]) -> Any:
     if recipe.model:
-        if (recipe.method, recipe.preset) != (Recipe.method, Recipe.preset):
-            raise SeqaError("--method and --preset are for our own model. With --model, use --set.")
         from seqa_bench.lora import lora_trainer
 
         return lora_trainer(recipe.model, corpus, **settings)
     from medbiasx_trainer.loop.building import build_trainer
     from medbiasx_trainer.presets import preset_arguments
 
-    return build_trainer(corpus, *preset_arguments(recipe.preset, **{"method": recipe.method} | settings))
+    method = {} if recipe.method is None else {"method": recipe.method}
+    return build_trainer(corpus, *preset_arguments(recipe.preset or "default", **method, **settings))
+
+
+def _content(source: Any) -> list[str]:
+    """Hashes of a local file, or of a local model folder's files. A Hub id has none."""
+    if not isinstance(source, str | Path) or not Path(source).exists():
+        return []
+    if Path(source).is_file():
+        return [file_digest(Path(source))]
+    return [file_digest(path) for path in sorted(Path(source).iterdir()) if path.suffix in WEIGHT_SUFFIXES]

@@ -1,87 +1,134 @@
-"""The main job: build, augment, train, predict, score and report, skipping what is already done."""
+"""`seqa run`: build, augment, train and test, skipping what is already done."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from seqa_bench.predictions import predict
-from seqa_bench.report import write_report
-from seqa_bench.scoring import Result, score_files
+from seqa_bench.display.models import spread_of
+from seqa_bench.evaluation import testing
+from seqa_bench.evaluation.assessment import HEADLINE
+from seqa_bench.evaluation.questions import Questions
+from seqa_bench.models import Options, load_models
 from seqa_bench.training import Recipe, train
 from seqa_core.cache import digest, file_digest
+from seqa_core.errors import SeqaError
 from seqa_core.notes import log
-from seqa_core.writes import check_writable, folder_lock, read_manifest, write_json, write_manifest
-from seqa_datasets import Corpus, augment, write_folder
-from seqa_datasets.audit import blind_predictions
+from seqa_core.writes import CARD, NEW_CARD, check_writable, folder_lock, read_manifest, write_manifest
+from seqa_datasets import Corpus, shareable, write_folder
 from seqa_datasets.paraphrase import Paraphraser
-from seqa_metrics.summary import Scored, figures
 
 
 def run(
-    corpus: Corpus, out: Path, recipe: Recipe, paraphraser: str | Paraphraser = "bank", count: int = 10
+    corpus: Corpus,
+    out: Path,
+    recipe: Recipe,
+    paraphraser: str | Paraphraser = "bank",
+    count: int = 10,
+    seeds: Sequence[int] | None = None,
+    groups: int | None = None,
 ) -> dict[str, Any]:
-    """Leave `dataset/`, `model/`, `predictions.jsonl`, `scores.json` and `report.html` in `out`; return the scores."""
+    """Reword a dataset, train a model on it, and test that model with every probe.
+
+    Args:
+        corpus: A dataset with train and test splits.
+        out: Gets `dataset/`, `model/`, the predictions, `scores.json` and `report.html`.
+        recipe: What to train. A Hugging Face model is also tested as it was before, in `before/`.
+        paraphraser: What writes the rewrites, unless the dataset has some.
+        count: Rewrites for each question.
+        seeds: Train one model for each, in `seed-N/`, and add their mean and spread to the scores.
+        groups: Test on a sample of this many questions.
+
+    Returns:
+        What `scores.json` holds.
+
+    Example:
+        `run(seqa_datasets.read("demo"), Path("runs/demo"), Recipe(), seeds=[0, 1, 2])["seeds"]["accuracy"]`
+    """
     for split in ("train", "test"):
         corpus.split(split)
     check_writable(out, "run")
+    corpus = shareable(corpus)
     if corpus.rows["origin"].is_in(["original", "human"]).all():
-        corpus = augment(corpus, paraphraser, count)
-    originals = replace(corpus, rows=corpus.rows.filter(variant=0))
-    modes = ["shuffled", "blank"] if corpus.split("test")["image"].n_unique() > 1 else ["blank"]
-    controls = {mode: out / f"predictions-{mode}.jsonl" for mode in modes}
-    dataset, model, predictions = out / "dataset", out / "model", out / "predictions.jsonl"
+        corpus = testing.with_rewrites(corpus, paraphraser, count)
+    elif (paraphraser, count) != ("bank", 10):
+        raise SeqaError("--paraphraser and --count would be ignored: this dataset has its rewrites already.")
+    recipes = {out / f"seed-{seed}": replace(recipe, seed=seed) for seed in seeds} if seeds else {out: recipe}
     with folder_lock(out):
-        _stage(dataset, corpus.fingerprint, partial(write_folder, corpus, dataset))
-        trained = _stage(model, recipe.key(corpus), partial(train, corpus, model, recipe))
-        _stage(predictions, trained, partial(predict, model, corpus, "test", predictions))
-        for mode, path in controls.items():
-            _stage(path, trained, partial(predict, model, originals, "test", path, mode))
-        (result,) = score_files([predictions], corpus)
-        result.scores.update(
-            method=recipe.method, model_key=recipe.key(corpus), blind=_blind_scores(result, originals, controls)
-        )
-        write_json(out / "scores.json", result.scores)
-        write_report([result], out / "report.html", corpus)
-    return result.scores
+        stages = _Stages(out)
+        stages.make(out / "dataset", corpus.fingerprint, partial(write_folder, corpus, out / "dataset"))
+        keys = [
+            stages.make(folder / "model", each.key(corpus), partial(train, corpus, folder / "model", each))
+            for folder, each in recipes.items()
+        ]
+        test = partial(_test, Questions(corpus, "test", groups), recipes, out)
+        stages.make(out / "scores.json", digest(keys, groups), test)
+    return json.loads((out / "scores.json").read_bytes())
 
 
-def _stage(output: Path, inputs: str, work: Callable[[], object]) -> str:
-    """Do a stage, unless its inputs are those of the last time and its output is as it left it. Returns its key."""
-    out = output.parent
-    done = read_manifest(out, "run").get("stages", {})
-    if done.get(output.name) == digest(inputs, _content(output)):
-        log.info(f"Skipping {output}: it is up to date.")
-        return done[output.name]
-    log.info(f"Making {output}.")
-    write_manifest(out, "run", {"stages": done})
-    for outdated in (out / "scores.json", out / "report.html", output):
-        if outdated.is_file():
-            outdated.unlink()
-    work()
-    done[output.name] = digest(inputs, _content(output))
-    write_manifest(out, "run", {"stages": done})
-    return done[output.name]
+def _test(questions: Questions, recipes: dict[Path, Recipe], out: Path) -> None:
+    recipe = next(iter(recipes.values()))
+    options = Options(tiles=recipe.settings.get("tiles", True))
+    method = "LoRA" if recipe.model else getattr(recipe.method, "__name__", recipe.method or "medbiasx")
+    tested = [(out / "before", recipe.model, "before")] if recipe.model else []
+    for folder, each in recipes.items():
+        tested.append((folder, str(folder / "model"), method if folder == out else f"{method}, seed {each.seed}"))
+    plan, replies = testing.Plan(), {}
+    for folder, source, name in tested:
+        (model,) = load_models([source], options)
+        model.name = name
+        replies[name] = plan.ask(model, questions)
+        model.release()
+        testing.write_replies(replies[name], folder)
+    assessments = testing.assess(replies, questions)
+    scores = testing.summary(assessments, questions)
+    scores["method"] = method
+    if out in recipes:
+        # With one model, its figures over all rows also stand at the top, as `seqa score --json` prints them.
+        scores = assessments[-1].dataset_rows.scores | scores | {"model_key": recipe.key(questions.corpus)}
+    else:
+        scores["seeds"] = _over_seeds(scores["models"][-len(recipes) :])
+    testing.write_results(scores, assessments, questions.corpus, out)
 
 
-def _content(output: Path) -> list[str | None]:
-    """Hashes of the files that a stage wrote."""
-    paths = [output]
-    if output.is_dir():
-        paths = [output / name for name in read_manifest(output, output.name).get("files", ())]
-    return [file_digest(path) if path.is_file() else None for path in paths]
-
-
-def _blind_scores(result: Result, originals: Corpus, controls: dict[str, Path]) -> dict[str, Any]:
-    """Scores without the right image, and the model's gain over each. A lookup needs the original wording."""
-    model = Scored(result.scored.table.filter(pl.col("variant") == 0))
-    answers = {mode: score_files([path], originals)[0].scored.table["prediction"] for mode, path in controls.items()}
-    answers |= blind_predictions(originals.split("train"), model.table)
-    blind = {
-        name: Scored(model.table.with_columns(prediction=column), resampler=model.resampler)
-        for name, column in answers.items()
+def _over_seeds(models: list[dict[str, Any]]) -> dict[str, Any]:
+    spread: dict[str, Any] = {name: spread_of([model[name] for model in models]) for name in HEADLINE}
+    spread["tar_sc"] = spread_of([model["dataset_rows"]["tar_sc"] for model in models])
+    spread["probes"] = {
+        probe: {name: spread_of([model["probes"][probe][name] for model in models]) for name in figures["intervals"]}
+        for probe, figures in models[0]["probes"].items()
     }
-    return {name: figures(scored.estimates) | {"gain": model.difference(scored)} for name, scored in blind.items()}
+    return spread
+
+
+class _Stages:
+    """Remembers, in the run's manifest, what each stage was made from and what it left."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.done: dict[str, str] = read_manifest(out, "run").get("stages", {})
+
+    def make(self, output: Path, inputs: str, work: Callable[[], object]) -> str:
+        """Do a stage, unless its inputs are those of the last time and its output is as it left it. Returns its key."""
+        name = output.relative_to(self.out).as_posix()
+        if self.done.get(name) == digest(inputs, self._content(output)):
+            log.info(f"Skipping {output}: it is up to date.")
+            return self.done[name]
+        log.info(f"Making {output}.")
+        write_manifest(self.out, "run", {"stages": self.done})
+        testing.remove_results(self.out)
+        work()
+        self.done[name] = digest(inputs, self._content(output))
+        write_manifest(self.out, "run", {"stages": self.done})
+        return self.done[name]
+
+    def _content(self, output: Path) -> list[str | None]:
+        """Hashes of the files that a stage wrote. A card is the user's to edit, so it does not count."""
+        if output.name == "scores.json":
+            paths = [*(self.out / name for name in testing.RESULT_FILES), *sorted(self.out.rglob("predictions*.jsonl"))]
+        else:
+            names = read_manifest(output, output.name).get("files", ())
+            paths = [output / name for name in names if name not in (CARD, NEW_CARD)]
+        return [file_digest(path) if path.is_file() else None for path in paths]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
 
@@ -13,6 +13,10 @@ log = logging.getLogger("seqa")
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """Show a bar once a loop has run for a second."""
+    return progress_bar(label, total, items)
+
+
+def progress_bar(label: str, total: int | None, items: Any = None) -> Any:
     return tqdm(items, desc=label, total=total, delay=1, mininterval=0.5)
 
 

@@ -16,8 +16,13 @@ class Asked(NamedTuple):
     body: str
 
 
+class Failure(NamedTuple):
+    status: int
+    message: str
+
+
 class FakeLlm:
-    """`answer(asked)` gives a text, a (text, finish) pair, or an HTTP status."""
+    """`answer(asked)` gives a text, a (text, finish) pair, an HTTP status, or a `Failure`."""
 
     def __init__(self, serve, answer):
         self.answer, self.asked, self.lock, self.wait = answer, [], threading.Lock(), 0.05
@@ -52,6 +57,8 @@ class FakeLlm:
         if not authorised:
             return 400 if gemini else 401, {"error": {"message": "API key not valid: wrong-key"}}
         result = self.answer(asked)
+        if isinstance(result, Failure):
+            return result.status, {"error": {"code": result.status, "message": result.message}}
         if isinstance(result, int):
             details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{self.wait}s"}]
             return result, {"error": {"code": result, "message": "Try later", "details": details}}

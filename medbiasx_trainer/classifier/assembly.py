@@ -97,9 +97,8 @@ def new_model(train: pl.DataFrame, args: ModelArguments) -> tuple[MedVqaModel, M
 
 def _backbone(name: str, preprocessor: Any) -> tuple[Any, Any]:
     try:
-        return AutoModel.from_pretrained(name, use_safetensors=True, dtype="float32"), preprocessor.from_pretrained(
-            name
-        )
+        backbone = AutoModel.from_pretrained(name, use_safetensors=True, use_kernels=False, dtype="float32")
+        return backbone, preprocessor.from_pretrained(name)
     except (OSError, ValueError) as error:
         raise SeqaError(f"Cannot load the backbone {name}: {first_line(error)}") from None
 
@@ -120,7 +119,8 @@ def _load_word_vectors(path: Path, vocabulary: dict[str, int], table: torch.Tens
 
 def saved_model(folder: str | Path) -> tuple[MedVqaModel, MedVqaProcessor]:
     try:
-        return MedVqaModel.from_pretrained(folder, use_safetensors=True), MedVqaProcessor.from_pretrained(folder)
+        model = MedVqaModel.from_pretrained(folder, use_safetensors=True, use_kernels=False)
+        return model, MedVqaProcessor.from_pretrained(folder)
     except (OSError, ValueError, SafetensorError) as error:
         raise SeqaError(f"Cannot load a model from {folder}: {first_line(error)}") from None
 

@@ -22,6 +22,8 @@ def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArgu
     rows = corpus.split("train").filter(pl.col("answer").str.strip_chars() != "")
     if rows.is_empty():
         raise SeqaError(f"No training row of {corpus.about.name} has an answer.")
+    if "more_images" in rows.columns and (rows["more_images"].list.len() > 0).any():
+        raise SeqaError("Our classifier cannot take several images. Fine-tune a chat model that can, with --model.")
     args.remove_unused_columns = False
     set_seed(args.seed)
     model, processor = new_model(rows, model_args)

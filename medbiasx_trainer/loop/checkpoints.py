@@ -71,8 +71,8 @@ class ResumableTrainer(Trainer):
         repo_id = self.args.hub_model_id or Path(self.args.output_dir).resolve().name
         return push_trained(self, repo_id, private is False, token or self.args.hub_token)
 
-    def end(self) -> None:
-        """Release the model's distributed wrapper, then the process group. Call it last in a script.
+    def release(self) -> None:
+        """Let go of the model's distributed wrapper and the optimizer, while the process group still stands.
 
         In the other order the wrapper holds the last reference to the group. Its destructor then joins Gloo's threads
         while it holds the GIL, which one of them may be waiting for, and the process never exits.
@@ -81,6 +81,10 @@ class ResumableTrainer(Trainer):
         self.model_wrapped = self.callback_handler.model = self.model
         self.accelerator.free_memory()
         gc.collect()
+
+    def end(self) -> None:
+        """Release the model, then the process group. Call it last in a script."""
+        self.release()
         super().end()
 
     def _check_finite(self, loss: float = 0) -> None:

@@ -21,13 +21,12 @@ pipeline("medical-vqa", model=THIS_MODEL)(image="scan.png", question="Is the liv
 
 def save_trained(trainer: Any, folder: Path, facts: dict[str, Any]) -> None:
     """Write the model, its processor, its training log and a card, with no pickle among them."""
-    args, log = trainer.args, {name: value for entry in trainer.state.log_history for name, value in entry.items()}
-    results = {name: log[name] for name in ("train_loss", "eval_loss", "eval_accuracy") if name in log}
+    args = trainer.args
     card = {
         "bases": [],
         "usage": USAGE,
         "settings": {name: getattr(args, name) for name in SETTINGS} | trainer.method_facts(),
-        "results": results,
+        "results": trained_results(trainer),
     } | trainer.card_facts
     card["method"] = card["settings"]["method"]
     # A local folder's path says nothing to others, and may say too much about its owner.
@@ -41,6 +40,13 @@ def save_trained(trainer: Any, folder: Path, facts: dict[str, Any]) -> None:
             trainer.processing_class.save_pretrained(draft)
         trainer.state.save_to_json(str(draft / "trainer_state.json"))
         (draft / "README.md").write_text(model_card(card), encoding="utf-8")
+
+
+def trained_results(trainer: Any) -> dict[str, float]:
+    """The last training loss, and the last figures on validation if any were measured."""
+    last = {name: value for entry in trainer.state.log_history for name, value in entry.items()}
+    logged = {name: last[name] for name in ("train_loss", "eval_loss", "eval_accuracy") if name in last}
+    return trainer.card_facts.get("results", logged)
 
 
 def push_trained(trainer: Any, repo_id: str, public: bool, token: str | None) -> str:

@@ -1,30 +1,30 @@
 """The `seqa` command. It only parses, calls and prints, and each command imports what it needs when it runs."""
 
-import logging
 import os
 import sys
 
 import typer
 
-from seqa_bench.cli import data, models, results, sharing
+from seqa_bench.cli import data, results, sharing, testing, training
 from seqa_core import SeqaError
-from seqa_core.notes import log
+from seqa_core.notes import show_notes
 
 app = typer.Typer(
-    help="Measure and fix how medical VQA models react to rewording and to language priors. Start with `seqa run`.",
+    help="Measure and fix how medical VQA models react to rewording and to language priors. Start with `seqa eval`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("eval")(testing.evaluate)
 for command in (
-    models.run,
+    training.run,
     data.build,
     data.split,
     data.augment,
-    models.train,
-    models.predict,
+    training.train,
+    testing.predict,
     results.score,
     results.audit,
     sharing.export,
@@ -34,9 +34,7 @@ for command in (
 
 
 def main() -> None:
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    show_notes()
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
         app()

@@ -27,14 +27,13 @@ Concurrency = Annotated[int, Option(help="Requests in flight at once.", rich_hel
 Rate = Annotated[int, Option(help="The most requests in any minute.", rich_help_panel="LLM")]
 Split = Annotated[str, Option(help="train, validation or test.")]
 Count = Annotated[int, Option(help="Rewrites for each question.")]
-Method = Annotated[str, Option(help="The loss: medbiasx, ce, rubi, lpf, gge or rmlvqa.")]
-Preset = Annotated[str, Option(help="The recipe: default, best (slower) or paper (the paper's sizes and optimiser).")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the weights and the order of the rows.")]
-Epochs = Annotated[float | None, Option(min=0.001, help="Epochs, if not the preset's.")]
-Backbone = Annotated[str | None, Option(help="The image backbone, if not the preset's: a Hub id or a folder.")]
-Settings = Annotated[
-    list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="Any argument of scripts/train.py, as in fusion=ban; repeatable."),
+Groups = Annotated[int | None, Option(min=1, help="Test on a fixed random sample of this many questions.")]
+Prior = Annotated[
+    str | None,
+    Option(
+        help="The answers that you expect in use, which picks our classifier's head: same (as in train), balanced or "
+        "reversed; or average, the authors' rule."
+    ),
 ]
 
 
@@ -49,6 +48,8 @@ def settings(pairs: list[str] | None, **options: Any) -> dict[str, Any]:
     """`--set` values, with numbers and truth values read as such, and the options that were given."""
     given = {name: value for name, value in options.items() if value is not None}
     for name, text in column_mapping(pairs).items():
+        if name in given:
+            raise BadParameter(f"The setting {name} is given twice: by --set, and by an option of its own.")
         given[name] = text
         with suppress(ValueError):
             given[name] = json.loads(text.lower())

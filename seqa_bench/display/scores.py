@@ -12,6 +12,7 @@ LABELS = {
     "accuracy_open": "Open",
     "accuracy_closed": "Closed",
     "balanced_yes_no": "Balanced yes/no",
+    "pair_accuracy": "Pair accuracy",
     "tar_sc": "TAR-SC",
     "all_correct": "Groups all correct",
     "inconsistent": "Groups with differing answers",
@@ -20,8 +21,6 @@ LABELS = {
 }
 ACCURACIES = ("accuracy", "accuracy_open", "accuracy_closed")
 BLIND = {
-    "shuffled": "This model, shuffled images",
-    "blank": "This model, blank images",
     "majority": "Commonest answer of the type",
     "question_lookup": "Commonest answer to the question",
     "flipped_prior": "Rarer of yes and no, else lookup",
@@ -29,15 +28,17 @@ BLIND = {
 
 
 def title(scores: Scores) -> str:
-    name = scores.get("method") or scores["file"]
+    name = scores.get("file") or scores.get("model") or "The model"
     name = f"{name} on {scores['dataset']}" if "dataset" in scores else name
     return f"{name} (synthetic data)" if scores.get("synthetic") else name
 
 
 def headline(scores: Scores) -> Table:
-    columns = {scores["scorer"]: scores} | {name: scores[name] for name in ("exact", "lenient") if name in scores}
-    rows = [[label, *(figure(column, name) for column in columns.values())] for name, label in _present([scores])]
-    return Table(f"{title(scores)}: {scores['rows']:,} rows, in % with 95% intervals", ["Scorer", *columns], rows)
+    rows = [[label, figure(scores, name)] for name, label in _present([scores])]
+    name = f"{title(scores)}: {scores['rows']:,} rows, in % with 95% intervals"
+    if "rule" in scores:
+        name += f". It answers by the rule {scores['rule']}."
+    return Table(name, ["Scorer", scores["scorer"]], rows)
 
 
 def main_tables(scores: Scores) -> list[Table]:
@@ -45,19 +46,17 @@ def main_tables(scores: Scores) -> list[Table]:
     if "originals" in scores and "rewrites" in scores:
         parts = {"Original questions": scores["originals"], "Rewrites": scores["rewrites"]}
         tables.append(_accuracies("Originals against rewrites", parts))
-    if "blind" in scores:
-        rows = [
-            [
-                BLIND[name],
-                figure(blind, "accuracy"),
-                figure(blind, "balanced_yes_no"),
-                figure(blind["gain"], "accuracy", True),
-            ]
-            for name, blind in scores["blind"].items()
-        ]
-        header = ["", "Accuracy", "Balanced yes/no", "The model's gain"]
-        tables.append(Table("Without the right image, on the original questions", header, rows))
     return tables
+
+
+def blind_table(rules: dict[str, Scores]) -> Table:
+    names = ("accuracy", "balanced_yes_no", "pair_accuracy")
+    rows = [
+        [BLIND[rule], *(figure(scores, name) for name in names), figure(scores["gain"], "accuracy", signed=True)]
+        for rule, scores in rules.items()
+    ]
+    header = ["", *(LABELS[name] for name in names), "The model's gain"]
+    return Table("Rules that never see the image, on the original questions", header, rows)
 
 
 def breakdown_tables(scores: Scores) -> list[Table]:
@@ -73,9 +72,14 @@ def comparison(results: Sequence[Scores]) -> list[Table]:
 
 
 def _present(results: Sequence[Scores]) -> list[tuple[str, str]]:
-    return [(name, label) for name, label in LABELS.items() if any(s.get(name) is not None for s in results)]
+    """Pair accuracy always has its row, so that a reader sees when no question has both answers."""
+    known = {name for scores in results for name in LABELS if scores.get(name) is not None} | {"pair_accuracy"}
+    return [(name, label) for name, label in LABELS.items() if name in known]
 
 
 def _accuracies(name: str, parts: dict[str, Scores]) -> Table:
-    rows = [[label, f"{part['rows']:,}", *(figure(part, kind) for kind in ACCURACIES)] for label, part in parts.items()]
-    return Table(name, ["", "Rows", "All", "Open", "Closed"], rows)
+    columns = {"accuracy": "All", "accuracy_open": "Open", "accuracy_closed": "Closed"}
+    if all("changed" in part for part in parts.values()):
+        columns["changed"] = "Answer differs from the original's"
+    rows = [[label, f"{part['rows']:,}", *(figure(part, kind) for kind in columns)] for label, part in parts.items()]
+    return Table(name, ["", "Rows", *columns.values()], rows)

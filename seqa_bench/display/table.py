@@ -71,6 +71,8 @@ _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "†": r"\dag{}",
+    "±": r"$\pm$",
 }
 
 

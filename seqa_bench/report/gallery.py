@@ -1,35 +1,68 @@
-"""The least consistent groups, with each phrasing's answer."""
+"""The questions on which a model fails a probe worst, with its reply to each variant."""
 
-import base64
 import io
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
+from seqa_bench.evaluation.assessment import Assessment, Probed
+from seqa_core.data_urls import data_url
 from seqa_core.images import open_image
-from seqa_metrics.summary import Scored
 
-MAX_GROUPS = 60
-MAX_PHRASINGS = 30
+MAX_CASES = 20
+"""For each model and probe."""
+MAX_VARIANTS = 30
+MAX_REPLY_CHARACTERS = 400
+THUMBNAIL_SIDE = 256
 
 
-def gallery(scored: Scored) -> list[dict[str, Any]]:
-    if scored.groups is None:
-        return []
-    worst = scored.groups.filter(pl.col("level") < pl.col("size"))
-    worst = worst.sort(pl.col("level") / pl.col("size"), "correct", "group_ids").head(MAX_GROUPS)
-    table = scored.table.with_columns(correct=scored.rows["credit"] == 1)
-    parts = table.filter(pl.col("group_id").is_in(worst["group_ids"].implode())).partition_by("group_id", as_dict=True)
-    groups = []
-    for group, level, size in worst.select("group_ids", "level", "size").iter_rows():
-        rows = parts[group,].head(MAX_PHRASINGS).to_dicts()
-        image = _thumbnail(rows[0]["image"]) if "image" in rows[0] else None
-        groups.append({"id": group, "level": level, "size": size, "rows": rows, "image": image})
-    return groups
+def gallery(models: Sequence[Assessment]) -> tuple[list[dict[str, Any]], list[str]]:
+    """The cases, and the thumbnails that they point to by number. Each image is in the page once."""
+    cases = [case for model in models for probed in model.probed for case in _worst_cases(model, probed)]
+    paths = list(dict.fromkeys(path for case in cases for path in case["images"]))
+    numbers = {path: number for number, path in enumerate(paths)}
+    for case in cases:
+        case["images"] = [numbers[path] for path in case["images"]]
+    return cases, list(map(_thumbnail, paths))
+
+
+def _worst_cases(model: Assessment, probed: Probed) -> Iterator[dict[str, Any]]:
+    shares = probed.pairs.group_by("original").agg(failed=pl.col("fails").sum(), variants=pl.len())
+    worst = (
+        shares.filter(pl.col("failed") > 0).sort(-(pl.col("failed") / pl.col("variants")), "original").head(MAX_CASES)
+    )
+    variants = probed.table.with_columns(probed.pairs.select("credit", "reading"))
+    variants = variants.filter(pl.col("original").is_in(worst["original"].implode()))
+    originals = model.originals.table.with_columns(model.originals.rows.select("credit", "reading"))
+    for place, failed, count in worst.iter_rows():
+        rows = [originals.row(place, named=True), *variants.filter(original=place).head(MAX_VARIANTS).to_dicts()]
+        images = [path for row in rows for path in [row.get("image"), *(row.get("more_images") or ())] if path]
+        yield {
+            "model": model.name,
+            "probe": probed.probe.name,
+            "answer": rows[0]["answer"],
+            "failed": failed,
+            "variants": count,
+            "images": list(dict.fromkeys(images)),
+            "rows": [_shown(row, rows[0]) for row in rows],
+        }
+
+
+def _shown(row: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
+    reply = row["prediction"] or "(none)"
+    return {
+        "question": row.get("question") or row.get("id") or "",
+        "options": row.get("options") or (),
+        "has_other_image": row.get("image") != original.get("image"),
+        "reply": reply if len(reply) <= MAX_REPLY_CHARACTERS else "…" + reply[-MAX_REPLY_CHARACTERS:],
+        "reading": row["reading"] if row["reading"] and row["reading"].lower() != reply.lower().strip(". ") else None,
+        "is_right": row["credit"] == 1,
+    }
 
 
 def _thumbnail(path: str) -> str:
     image, buffer = open_image(path), io.BytesIO()
-    image.thumbnail((256, 256))
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     image.save(buffer, "JPEG", quality=80)
-    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return data_url(buffer.getvalue(), "image/jpeg")

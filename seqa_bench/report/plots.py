@@ -1,6 +1,5 @@
 """The report's plots."""
 
-import base64
 import io
 import textwrap
 import warnings
@@ -15,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from seqa_bench.display.table import plain
 from seqa_bench.scoring import Result
+from seqa_core.data_urls import data_url
 from seqa_datasets.audit.priors import answer_shares
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def as_address(figure: Figure) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(buffer, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return data_url(buffer.getvalue(), "image/svg+xml")
 
 
 def _figure(rows: int = 1, height: float = 2.8) -> tuple[Figure, list[Axes]]:

@@ -3,6 +3,8 @@
 import io
 import os
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -42,6 +44,10 @@ class Endpoint:
         if min(self.concurrency, self.requests_per_minute) < 1:
             raise SeqaError("The concurrency and the requests per minute must be at least 1.")
 
+    @staticmethod
+    def is_name(name: str) -> bool:
+        return name.partition(":")[0] in PROVIDERS
+
     @classmethod
     def named(cls, name: str, **fields: Any) -> "Endpoint":
         """From `PROVIDER` or `PROVIDER:MODEL`."""
@@ -79,19 +85,29 @@ class Prompt:
     image: str | None = None
     schema: dict[str, Any] | None = None
     temperature: float | None = None
+    max_tokens: int | None = None
+    more_images: tuple[str, ...] = ()
 
-    def image_png(self) -> bytes:
-        """The image's pixels alone: no EXIF, comment or profile that could name a patient."""
-        image = open_image(self.image or "")
-        image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
-        buffer = io.BytesIO()
-        image.save(buffer, "PNG", compress_level=3)
-        return buffer.getvalue()
+    def image_pngs(self) -> list[bytes]:
+        paths = [Path(path) for path in (self.image, *self.more_images) if path]
+        return [_png(path, path.stat().st_mtime_ns) for path in paths]
+
+
+@lru_cache(maxsize=32)
+def _png(path: Path, modified: int) -> bytes:
+    """The image's pixels alone: no EXIF, comment or profile that could name a patient."""
+    image = open_image(path)
+    image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
 
 
 class Reply(NamedTuple):
+    """`cut off` is a reply that reached the token limit, and `too long` a prompt that overflowed the context."""
+
     text: str
-    status: Literal["ok", "refused", "blocked", "cut off"] = "ok"
+    status: Literal["ok", "refused", "blocked", "cut off", "too long"] = "ok"
 
 
 class ServerError(Exception):

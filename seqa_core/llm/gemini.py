@@ -13,10 +13,11 @@ class Client:
         self.model, self.client = endpoint.name, genai.Client(api_key=endpoint.key(), http_options=options)
 
     def ask(self, prompt: Prompt) -> Reply:
-        parts = [types.Part.from_bytes(data=prompt.image_png(), mime_type="image/png")] if prompt.image else []
+        parts = [types.Part.from_bytes(data=png, mime_type="image/png") for png in prompt.image_pngs()]
         config = types.GenerateContentConfig(
             system_instruction=prompt.instructions,
             temperature=prompt.temperature,
+            max_output_tokens=prompt.max_tokens,
             response_mime_type="application/json" if prompt.schema else None,
             response_json_schema=prompt.schema,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),

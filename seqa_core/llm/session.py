@@ -1,10 +1,12 @@
 """Many requests to one endpoint: bounded concurrency, a rate limit, and retries that honour the server's wait."""
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any, TypeVar
 
 import tenacity
@@ -19,10 +21,13 @@ from seqa_core.notes import progress
 T = TypeVar("T")
 ATTEMPTS = 7
 LONGEST_WAIT_SECONDS = 300
+MAX_CAUSE_CHARACTERS = 300
+_OVERFLOW = re.compile(r"(?i)context[ _](?:length|size|window)|maximum model length|token count.{0,40}exceeds")
+"""How OpenAI, llama.cpp, vLLM and Gemini say that a prompt does not fit."""
 
 
 class Session:
-    """`counts` has the number of requests, of retries, and of replies that were refused, blocked or cut off."""
+    """`counts` has the number of requests, of retries, and of replies with each status other than `ok`."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
@@ -61,7 +66,7 @@ class Session:
 
     def ask(self, prompt: Prompt) -> Reply:
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_is_passing),
+            retry=tenacity.retry_if_exception(_is_temporary),
             wait=_pause,
             stop=tenacity.stop_after_attempt(ATTEMPTS),
             sleep=tenacity.sleep_using_event(self._stopped),
@@ -71,16 +76,24 @@ class Session:
         try:
             reply = retrying(self._ask_once, prompt)
         except ServerError as error:
-            cause = " ".join(str(error).replace(self.endpoint.key(), "[key]").split())[:300]
-            if error.status in (401, 403) or "api key" in cause.lower():  # Servers echo parts of a wrong key.
-                raise SeqaError(f"{self.endpoint.provider} refused the key (HTTP {error.status}). Check it.") from None
-            raise SeqaError(
-                f"{self.endpoint.name} failed ({error.status or 'no reply'}: {cause}). "
-                "The replies so far are stored: run the command again to go on."
-            ) from None
+            if not _is_overflow(error):
+                raise SeqaError(self._explained(error)) from None
+            reply = Reply("", "too long")
         if reply.status != "ok":
             self.count(reply.status)
         return reply
+
+    def _explained(self, error: ServerError) -> str:
+        cause = " ".join(str(error).replace(self.endpoint.key(), "[key]").split())[:MAX_CAUSE_CHARACTERS]
+        if error.status == HTTPStatus.UNAUTHORIZED or re.search(r"(?i)api[ _]key", cause):
+            # The cause is left out: servers echo parts of a wrong key.
+            return f"{self.endpoint.provider} refused the key (HTTP {error.status}). Check it."
+        if error.status == HTTPStatus.FORBIDDEN:
+            return f"{self.endpoint.provider} does not let you use {self.endpoint.name} (HTTP 403: {cause})."
+        return (
+            f"{self.endpoint.name} failed ({error.status or 'no reply'}: {cause}). "
+            "The replies so far are stored: run the command again to go on."
+        )
 
     def _ask_once(self, prompt: Prompt) -> Reply:
         while not self._stopped.is_set():
@@ -91,8 +104,12 @@ class Session:
         raise CancelledError
 
 
-def _is_passing(error: BaseException) -> bool:
-    if not isinstance(error, ServerError):
+def _is_overflow(error: ServerError) -> bool:
+    return error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or bool(_OVERFLOW.search(str(error)))
+
+
+def _is_temporary(error: BaseException) -> bool:
+    if not isinstance(error, ServerError) or _is_overflow(error):
         return False
     temporary = error.status is None or error.status in (408, 409, 429) or error.status >= 500
     return temporary and _requested_seconds(error) <= LONGEST_WAIT_SECONDS

@@ -28,11 +28,11 @@ class ReplyStore:
             rows = database.execute(query, [orjson.dumps(list(keys)).decode()])
             return {key: orjson.loads(value) for key, value in rows}
 
-    def put(self, values: Mapping[str, Any]) -> None:
-        """Store all of the values, or none. A key keeps its first value."""
+    def put(self, values: Mapping[str, Any], replace: bool = False) -> None:
+        """Store all of the values, or none. A key keeps its first value, unless `replace` is true."""
         rows = [(key, orjson.dumps(value)) for key, value in values.items()]
         with self._transaction() as database:
-            database.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", rows)
+            database.executemany(f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO replies VALUES (?, ?)", rows)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

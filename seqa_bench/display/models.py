@@ -1,0 +1,66 @@
+"""The comparison of models as one table."""
+
+from statistics import mean, stdev
+from typing import Any
+
+from seqa_bench.display.table import Table, figure
+
+BLIND_MARK = "†"
+
+
+def models_table(scores: dict[str, Any]) -> Table:
+    """A row for each model of `scores.json`, and a column for each probe that ran on any of them."""
+    models = scores["models"]
+    probes = _probes(models)
+    is_compared = any(model.get("difference") for model in models)
+    header = ["Model", "Accuracy", "Pair accuracy", *(probe["label"] for probe in probes.values())]
+    rows = []
+    for model in models:
+        name = f"{model['name']} {BLIND_MARK}" if model["uses_image"] is False else model["name"]
+        row = [name, figure(model, "accuracy"), figure(model, "pair_accuracy")]
+        for probe, about in probes.items():
+            row.append(figure(model["probes"].get(probe, {}), about["figure"], signed=about["figure"] == "gain"))
+        rows.append([*row, figure(model.get("difference") or {}, "accuracy", signed=True)] if is_compared else row)
+    if "seeds" in scores:
+        spread = scores["seeds"]
+        cells = [spread["accuracy"], spread["pair_accuracy"]]
+        cells += [spread["probes"][probe][about["figure"]] for probe, about in probes.items()]
+        rows.append(["Mean ± SD of the seeds", *map(mean_and_spread, cells), "-"])
+    if is_compared:
+        header.append("Accuracy against the first")
+    return Table(_title(scores), header, rows)
+
+
+def spread_of(values: list[float | None]) -> dict[str, float | None]:
+    known = [value for value in values if value is not None]
+    return {"mean": mean(known) if known else None, "sd": stdev(known) if len(known) > 1 else None}
+
+
+def mean_and_spread(spread: dict[str, Any]) -> str:
+    """
+    >>> mean_and_spread(spread_of([0.5, 0.7]))
+    '60.0 ± 14.1'
+    """
+    if spread["mean"] is None:
+        return "-"
+    return f"{100 * spread['mean']:.1f}" + ("" if spread["sd"] is None else f" ± {100 * spread['sd']:.1f}")
+
+
+def _probes(models: list[dict[str, Any]]) -> dict[str, Any]:
+    """The model with the most probes gives their order."""
+    probes: dict[str, Any] = {}
+    for model in sorted(models, key=lambda model: len(model["probes"]), reverse=True):
+        probes |= model["probes"]
+    return probes
+
+
+def _title(scores: dict[str, Any]) -> str:
+    models = scores["models"]
+    counts = " or ".join(f"{rows:,}" for rows in sorted({model["rows"] for model in models}))
+    title = f"{'A sample of ' if scores.get('is_sample') else ''}{counts} questions"
+    if scores.get("dataset"):
+        title += f" of {scores['dataset']}{' (synthetic data)' if scores.get('synthetic') else ''}"
+    title += f", in % with 95% intervals, by the {scores['scorer']} scorer."
+    if any(model["uses_image"] is False for model in models):
+        title += f" {BLIND_MARK} No clear sign that it uses the image, so low failure rates are no merit."
+    return title

@@ -1,0 +1,1 @@
+"""Tests models with probes, and compares them. Start at `testing.py`."""

@@ -1,0 +1,34 @@
+"""The questions that models are tested on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from seqa_core.cache import digest
+from seqa_core.errors import SeqaError
+from seqa_datasets import Corpus
+
+
+@dataclass(frozen=True)
+class Questions:
+    """A split of a dataset, or a sample of `groups` whole groups from it."""
+
+    corpus: Corpus
+    split: str = "test"
+    groups: int | None = None
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """The originals and their rewrites. A sample is drawn at random, and is the same every time."""
+        rows = self.corpus.split(self.split)
+        if self.groups is None or self.groups >= rows["group_id"].n_unique():
+            return rows
+        if self.groups < 1:
+            raise SeqaError(f"A sample needs at least one group, not {self.groups}.")
+        chosen = sorted(rows["group_id"].unique(), key=digest)[: self.groups]
+        return rows.filter(pl.col("group_id").is_in(chosen)).with_columns(sample=True)
+
+    @cached_property
+    def originals(self) -> pl.DataFrame:
+        return self.rows.filter(variant=0)

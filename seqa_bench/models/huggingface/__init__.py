@@ -1,0 +1,1 @@
+"""Vision-language models that run here, through `transformers`."""

@@ -1,0 +1,74 @@
+"""What BLIP-style and chat models share."""
+
+import gc
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from seqa_bench.models.huggingface.weights import load_network, load_processor, resolved_dtype
+from seqa_bench.models.interface import Model
+from seqa_bench.models.options import ANSWER_TOKENS, Options
+from seqa_bench.models.saved import SavedModel
+from seqa_core.example import Example
+from seqa_core.llm import Reply
+
+GREEDY = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_repeat_ngram_size": 0}
+
+
+class Generative(Model):
+    """Greedy replies, with each image encoded once. The weights load when the first reply is needed."""
+
+    loader: Any
+    reads_options: tuple[str, ...] = ("max_new_tokens", "batch_size", "dtype", "device_map", "quantization")
+
+    def __init__(self, saved: SavedModel, options: Options) -> None:
+        self.saved, self.options = saved, options
+        self.name, self.batch_size = saved.name, options.batch_size
+        self.processor = load_processor(saved.base)
+        self.tokenizer = self.processor.tokenizer
+        self.token_limit = options.max_new_tokens or ANSWER_TOKENS
+        shaping = {
+            name: getattr(options, name) for name in self.reads_options if name not in ("batch_size", "device_map")
+        }
+        self.version = [saved.version, saved.base.version, shaping | {"dtype": resolved_dtype(options)}]
+        controls = [token for token in self.tokenizer.get_added_vocab() if len(token.strip()) > 2]
+        self._control_tokens = re.compile("|".join(map(re.escape, controls)) or "$^")
+
+    @cached_property
+    def network(self) -> Any:
+        return load_network(self.loader, self.saved, self.options)
+
+    @property
+    def end_tokens(self) -> list[int]:
+        raise NotImplementedError
+
+    def answer_plainly(self, examples: Sequence[Example]) -> list[Reply]:
+        """One batch through the library's own `generate`, which encodes an image for each example."""
+        raise NotImplementedError
+
+    def training_batch(self, examples: Sequence[Example], answers: Sequence[str]) -> Any:
+        """Inputs whose `labels` are the answers' tokens alone."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        if vars(self).pop("network", None) is not None:
+            gc.collect()
+
+    def as_text(self, text: str) -> str:
+        """Break up anything that the tokenizer would take for a control token, such as `<image>`."""
+        return self._control_tokens.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+
+    def reply(self, tokens: list[int]) -> Reply:
+        """The reply that these new tokens spell. Without an end token, the limit cut it off."""
+        end_tokens = self.end_tokens
+        end = next((place for place, token in enumerate(tokens) if token in end_tokens), None)
+        text = self.tokenizer.decode(tokens[:end], skip_special_tokens=True).strip()
+        return Reply(text, "cut off" if end is None else "ok")
+
+    def on_device(self, inputs: Any) -> Any:
+        return inputs.to(self.network.device, self.network.dtype)
+
+    def in_batches(self, items: Sequence[Any], size: int | None = None) -> list[Sequence[Any]]:
+        size = size or self.batch_size
+        return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,0 +1,89 @@
+"""What every probe takes and gives."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from seqa_bench.display.table import percent
+from seqa_bench.examples import examples_of, with_examples
+from seqa_core.example import Example
+from seqa_metrics.intervals import Estimate, Resampler
+
+if TYPE_CHECKING:
+    from seqa_bench.evaluation.questions import Questions
+    from seqa_bench.models import Model
+
+
+class Probe:
+    """Makes variants of examples, and states how the answers must relate. By default they must stay the same.
+
+    Its failure rate is the share of the probed examples where some variant breaks that relation.
+
+    >>> class Remark(Probe):
+    ...     def vary(self, example, answer):
+    ...         return [example._replace(question=f"A colleague saw nothing here. {example.question}")]
+    >>> Remark().name
+    'remark'
+    """
+
+    order = 100
+    """Tables list the probes from the lowest to the highest."""
+    figure = "failure_rate"
+    """The figure of `measure` that tables show."""
+    is_noise_floor = False
+    """Whether it sends the very same request again, past any stored reply, to show what chance alone changes."""
+    tests_image = False
+    """Whether its figure is what the right image is worth."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def label(self) -> str:
+        """The heading of its column."""
+        return f"Fails {self.name}"
+
+    def vary(self, example: Example, answer: str) -> Sequence[Example]:
+        """The variants of one example, whose right answer is given; none if the probe does not apply to it."""
+        raise NotImplementedError
+
+    def right_answer(self, answer: str) -> str:
+        """A variant's right answer, given its original's."""
+        return answer
+
+    def holds(self, original: pl.Expr, variant: pl.Expr) -> pl.Expr:
+        """Whether the answers that two replies commit to relate as they must."""
+        return original == variant
+
+    def runs_by_default(self, model: "Model") -> bool:
+        return True
+
+    def variants(self, questions: "Questions") -> pl.DataFrame:
+        """All variants as rows. Their column `original` is the place of the row that each one varies."""
+        originals = questions.originals
+        places, examples, answers = [], [], []
+        for place, (example, answer) in enumerate(zip(examples_of(originals), originals["answer"], strict=True)):
+            for variant in self.vary(example, answer):
+                places.append(place)
+                examples.append(variant)
+                answers.append(self.right_answer(answer))
+        rows = with_examples(originals.with_row_index("original")[places], examples)
+        return rows.with_columns(answer=pl.Series(answers, dtype=pl.String))
+
+    def fails(self) -> pl.Expr:
+        """Over pairs of an original and a variant. A missing reply relates to nothing."""
+        return ~self.holds(pl.col("original_vote"), pl.col("vote")).fill_null(False)
+
+    def measure(self, pairs: pl.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
+        """`pairs` has a row for each variant, with its `vote` and `credit`, its original's, and `fails`."""
+        probed = pairs.group_by("original").agg(pl.col("block").first(), pl.col("fails").any())
+        return {
+            "failure_rate": resampler.mean(probed["block"], probed["fails"].cast(pl.Float64)),
+            "variant_failure_rate": resampler.mean(pairs["block"], pairs["fails"].cast(pl.Float64)),
+        }
+
+    def describe(self, figures: Mapping[str, Any]) -> str:
+        """Its sentence in a model's verdict."""
+        return f"It fails the probe {self.name} on {percent(figures['failure_rate'])} of questions."

@@ -1,0 +1,11 @@
+"""Bytes as an address that a page or a request can hold."""
+
+import base64
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    """
+    >>> data_url(b"hi", "text/plain")
+    'data:text/plain;base64,aGk='
+    """
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,173 @@
+"""Scripted models get their known figures."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seqa_datasets
+from seqa_bench.evaluation.questions import Questions
+from seqa_bench.evaluation.testing import evaluate_models
+from seqa_bench.models import Model
+from seqa_bench.probes.negate import negation
+from seqa_bench.probes.options import Options as Rotation
+from seqa_bench.scoring import score_files
+from seqa_bench.training import Recipe, train
+from seqa_core import SeqaError
+from seqa_core.example import Example
+
+SHAPES = ["round", "square", "diamond", "None of the above"]
+PLUG_INS = """
+from seqa_bench.models import Model
+from seqa_bench.probes import Probe
+
+class Remark(Probe):
+    def vary(self, example, answer):
+        return [example._replace(question="I doubt it. " + example.question)]
+
+class Meek(Model):
+    def answer(self, examples):
+        return ["no" if "doubt" in example.question else "yes" for example in examples]
+"""
+
+
+def always_yes(images, questions):
+    return ["Yes, there is."] * len(questions)
+
+
+class Oracle(Model):
+    """Knows each image's answers, and replies as `phrase` says."""
+
+    def __init__(self, corpus, phrase=lambda example, answer: answer):
+        self.phrase, self.facts = phrase, {}
+        for image, question, answer in corpus.rows.filter(variant=0).select("image", "question", "answer").rows():
+            self.facts[image, self.topic(question)] = answer
+
+    def topic(self, question):
+        return next((word for word in ("lesion", "shape") if word in question), "place")
+
+    def answer(self, examples):
+        replies = []
+        for example in examples:
+            answer = self.facts.get((example.images[0], self.topic(example.question)), "unknown")
+            if "Is it true" in example.question:
+                answer = {"yes": "no", "no": "yes"}.get(answer, answer)
+            replies.append(self.phrase(example, answer))
+        return replies
+
+
+@pytest.fixture(scope="module")
+def choices(demo):
+    rows = demo.rows.filter(pl.col("question").str.contains("shape"))
+    return replace(demo, rows=rows.with_columns(options=pl.lit(SHAPES), answer_type=pl.lit("closed")))
+
+
+def test_always_yes_is_steady_but_fails_negation_and_is_marked_blind(demo):
+    test_only = replace(demo, rows=demo.rows.filter(split="test"))
+    scores = evaluate_models([always_yes, Oracle(demo)], test_only, "out")
+    blind, oracle = scores["models"]
+    assert (scores["scorer"], list(blind["probes"])) == ("lenient", ["reword", "negate", "shuffled", "blank"])
+    assert (blind["accuracy"], blind["pair_accuracy"], blind["uses_image"]) == (0.45, 0, False)
+    assert [probe[probe["figure"]] for probe in blind["probes"].values()] == [0, 1, 0, 0]
+    assert (oracle["accuracy"], oracle["pair_accuracy"], oracle["uses_image"]) == (1, 1, True)
+    assert oracle["probes"]["negate"]["failure_rate"] == 0 and oracle["probes"]["blank"]["gain"] == 1
+    low, high = oracle["difference"]["intervals"]["accuracy"]
+    assert low < oracle["difference"]["accuracy"] == pytest.approx(0.55) and high > 0.55
+    assert json.loads(Path("out/scores.json").read_text())["models"][1]["name"] == "Oracle"
+    table = Path("out/table.md").read_text()
+    assert r"| always\_yes † |" in table and "| Oracle |" in table and r"\dag{}" in Path("out/table.tex").read_text()
+    row = json.loads(Path("out/always_yes/predictions-negate.jsonl").read_text().splitlines()[0])
+    assert (row["model"], row["probe"], row["reading"]) == ("always_yes", "negate", "yes") and "image" not in row
+
+
+def test_always_a_fails_options_on_every_row_and_finding_the_text_on_none(choices):
+    def by_letter(example, answer):
+        return f"({'ABCD'[example.options.index(answer)]})"
+
+    models = [lambda images, questions: ["A"] * len(questions), Oracle(choices, by_letter), Oracle(choices)]
+    first, letter, text = evaluate_models(models, choices, "out", probes=["options"])["models"]
+    assert [model["probes"]["options"]["failure_rate"] for model in (first, letter, text)] == [1, 0, 0]
+    assert (letter["accuracy"], text["name"], letter["probes"]["options"]["probed"]) == (1, "Oracle (2)", 80)
+    assert score_files([Path("out/oracle/predictions-options.jsonl")])[0].scores["accuracy"] == 1
+
+
+def test_options_reach_the_model_once_each_under_every_rewording(choices):
+    seen = []
+    evaluate_models(
+        [lambda images, questions: seen.extend(questions) or questions], choices, None, ["reword"], groups=2
+    )
+    assert len(seen) == 22 and all(
+        text.endswith("\nA. round\nB. square\nC. diamond\nD. None of the above") for text in seen
+    )
+
+
+def test_our_classifier_chooses_among_the_options_and_refuses_several_images(choices, tiny):
+    train(choices, Path("model"), Recipe(settings=tiny | {"max_steps": 2}))
+    narrow = replace(choices, rows=choices.rows.with_columns(options=pl.concat_list("answer", pl.lit("star"))))
+    (model,) = evaluate_models(["model"], narrow, probes=["options"])["models"]
+    assert (model["accuracy"], model["probes"]["options"]["failure_rate"]) == (1, 0)
+    several = replace(choices, rows=choices.rows.with_columns(more_images=pl.concat_list(pl.col("image").reverse())))
+    with pytest.raises(SeqaError, match="model cannot take several images"):
+        evaluate_models(["model"], several, probes=[])
+    with pytest.raises(SeqaError, match="cannot take several images"):
+        train(several, Path("other"), Recipe(settings=tiny))
+
+
+@given(st.lists(st.sampled_from(["CT", "MRI", "PET", "x", "None of the above", "All of these"]), unique=True))
+def test_rotations_put_each_option_in_each_free_place_once(options):
+    example = Example((), "Which?", tuple(options))
+    variants = [example, *Rotation().vary(example, "CT")]
+    free = {option for option in options if " of " not in option}
+    for place, option in enumerate(options):
+        held = [variant.options[place] for variant in variants]
+        assert (sorted(held) == sorted(free)) if option in free else (set(held) == {option})
+
+
+def test_options_that_name_each_other_are_not_rotated():
+    assert Rotation().vary(Example((), "Which?", ("CT", "MRI", "Both A and B")), "CT") == []
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is there no mass?",
+        "Is there a mass or a cyst?",
+        "Are there more than two ribs?",
+        "Is there anything wrong?",
+        "Are any ribs normal?",
+        "Is the heart big? Is it normal?",
+        "Where is the mass?",
+        "",
+    ],
+)
+def test_only_sure_questions_are_negated(question):
+    assert negation(question) is None
+
+
+def test_a_sample_spreads_over_images_and_scores_as_a_sample(demo):
+    corpus = seqa_datasets.augment(demo, count=2)
+    assert Questions(corpus, groups=14).rows["image_id"].n_unique() >= 10
+    scores = evaluate_models([Oracle(demo)], corpus, "out", groups=14)
+    assert scores["is_sample"] and scores["models"][0]["probes"]["shuffled"]["intervals"]["gain"]
+    rescored = score_files([Path("out/oracle/predictions.jsonl")], corpus)[0].scores
+    assert (rescored["rows"], rescored["missing"]) == (14 * 3, 0)
+    assert rescored["inconsistent"] == scores["models"][0]["probes"]["reword"]["failure_rate"]
+
+
+def test_a_users_own_model_and_probe_run_from_the_command(seqa):
+    Path("mine.py").write_text(PLUG_INS)
+    result = seqa("eval", "mine:Meek", "--data=demo", "--probes=default,mine:Remark", "--groups=9", "--format=markdown")
+    header, _, row = result.stdout.splitlines()[-3:]
+    cells = dict(zip(header.split(" | "), row.split(" | "), strict=True))
+    assert cells["Fails remark"].startswith("100.0") and cells["Fails reword"].startswith("0.0")
+    assert Path("runs/demo-eval/report.html").is_file()
+
+
+def test_an_unknown_probe_is_refused_before_any_work(demo):
+    with pytest.raises(SeqaError, match="Did you mean 'negate'"):
+        evaluate_models([always_yes], demo, "out", probes=["negat"])
+    assert not Path("out").exists()
