@@ -68,19 +68,18 @@ def test_no_output_and_no_request_holds_the_marker(python, hub, llm, tiny_flags)
             f"split {data} --out {out}/split",
             f"augment {data} --paraphraser openai:m --send-images --count 1 {server} --out {out}/reworded",
             *(f"export {data} --format {tool} --out {out}/{tool}" for tool in ("m2i2", "biomedgpt", "llava-med")),
+            f"run {data} --out {out}/run --epochs 1 --count 1 {' '.join(tiny_flags)}",
+            f"eval openai:m {out}/run/model --data {data} {server} --out {out}/eval",
+            f"predict openai:m {data} {server} --out {out}/endpoint.jsonl",
             f"push {out}/built me/{name} --public",
+            f"push {out}/run me/{name}-model",
         ]
-    commands += [
-        f"run in/{MARKER}.csv --out out/run --epochs 1 --count 1 {' '.join(tiny_flags)}",
-        f"predict openai:m in/{MARKER}.csv {server} --out out/endpoint.jsonl",
-        "push out/run me/model",
-        "push old me/old --public",
-    ]
+    commands.append("push old me/old --public")
     result = python("-c", RUN_COMMANDS, json.dumps([command.split() for command in commands]), **hub.environment)
 
     assert revealing("out") == revealing("cache") == []
     pushed = [(name, content) for repo in hub.repos.values() for name, content in repo["files"].items()]
-    assert len(hub.repos) == 4 and len(pushed) > 60
+    assert len(hub.repos) == 5 and len(pushed) > 60
     assert [name for name, content in pushed if MARKER in name or reveals(content)] == []
     assert hub.requests and not any(map(reveals, hub.requests))
     assert sum(asked.image is not None for asked in llm.asked) > 20
