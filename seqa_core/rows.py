@@ -74,6 +74,11 @@ def question_keys(questions: pl.Series) -> pl.Series:
     return questions.replace(distinct, pl.Series([question_key(question) for question in distinct], dtype=pl.String))
 
 
+def question_words(question: pl.Expr) -> pl.Expr:
+    """The words of `question_key`, as a list for each row."""
+    return question.str.to_lowercase().str.extract_all(_WORD.pattern)
+
+
 def question_key(question: str) -> str:
     """A question without its case and punctuation: two questions with one key are the same question.
 

@@ -36,5 +36,6 @@ def anqs(image_ids: Values, answers: Values, answer_types: Values) -> float:
 
 
 def _sharing(rows: pl.DataFrame) -> int:
-    pairs = rows.select("image_ids", pl.col("answers").str.strip_chars().str.to_lowercase())
-    return int(pairs.is_duplicated().sum())
+    answers = pl.col("answers").str.strip_chars().str.to_lowercase()
+    sizes = rows.lazy().group_by("image_ids", answers).len().collect(engine="streaming")["len"]
+    return int(sizes.filter(sizes > 1).sum())
