@@ -65,7 +65,8 @@ def changed_prior_split(corpus: Corpus, seed: int = 0, by: str = "image") -> Cor
     log.info(" ".join(notes))
     is_reversed = by == "question" or in_test <= REVERSED * in_train
     about = replace(corpus.about, name=f"{corpus.about.name}-changed-prior", notes=notes, reverses_priors=is_reversed)
-    return replace(Corpus.from_splits(about, parts, check_images=False), source=corpus.source)
+    source = replace(corpus.source, names_splits=True) if corpus.source else None  # These splits are meant.
+    return replace(Corpus.from_splits(about, parts, check_images=False), source=source)
 
 
 def _groups(corpus: Corpus) -> pl.DataFrame:

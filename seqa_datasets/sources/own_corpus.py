@@ -42,7 +42,8 @@ def own_corpus(name: str, rows: pl.DataFrame, *, keep: Sequence[str] = (), credi
     rows = _with_image_ids(rows)
     rows = rows.with_columns(pseudonyms(rows))
     notes = []
-    if "split" in rows.columns:
+    names_splits = "split" in rows.columns
+    if names_splits:
         rows = rows.with_columns(split=given_splits(name, rows))
     else:
         rows = rows.with_columns(split=automatic_splits(name, rows))
@@ -61,7 +62,8 @@ def own_corpus(name: str, rows: pl.DataFrame, *, keep: Sequence[str] = (), credi
         log.warning(f"{len(spanning)} patients of {name} are in several splits, which flatters a model's scores.")
     if not credit and EVERYTHING not in keep:
         about = replace(about, name=_name_from_content(corpus.rows))
-    source = SourceNames(name, corpus.rows.select("id", source_id="_source_id", source_image_id="_source_image_id"))
+    source_ids = corpus.rows.select("id", source_id="_source_id", source_image_id="_source_image_id")
+    source = SourceNames(name, source_ids, names_splits)
     return Corpus(about, corpus.rows.drop("_source_id", "_source_image_id"), source=source)
 
 

@@ -133,3 +133,8 @@ def test_a_malformed_dicom_id_is_not_printed(recwarn, caplog):
     caplog.clear()
     assert own_corpus("t", table(1, image=["a.dcm"])).rows["patient"][0]
     assert MARKER not in caplog.text + repr([warning.message for warning in recwarn])
+
+
+def test_the_source_says_whether_the_splits_are_the_users():
+    assert own_corpus("t", table(split=["test"] * 4)).source.names_splits
+    assert not own_corpus("t", table()).source.names_splits
