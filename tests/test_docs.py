@@ -28,7 +28,7 @@ def test_a_pages_snippets_run(page, python, seqa, tiny, tiny_flags, models, hub,
         for program, *arguments in (shlex.split(line, comments=True) for line in code.splitlines()):
             if program == "accelerate":
                 flags = [f"--{name}={value}" for name, value in tiny.items()]
-                python(ROOT / arguments[1], *arguments[2:], *flags, "--max_steps=2")
+                python(*arguments[1:], *flags, "--max_steps=2")
             elif program in ("seqa", "scripts/seqa.sh"):
                 if arguments[0] in ("run", "train"):
                     arguments += ["--set=max_steps=2", *tiny_flags * ("--model" not in arguments)]
