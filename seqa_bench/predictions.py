@@ -98,13 +98,17 @@ def write_predictions(rows: pl.DataFrame, path: Path) -> None:
         rows.drop("image", "more_images", strict=False).write_ndjson(draft)
 
 
+def is_predictions_file(path: Path) -> bool:
+    """Whether we wrote this file, or it is empty: either may be replaced."""
+    with path.open("rb") as file:
+        first_line = file.readline()
+    return not first_line or b'"format_version"' in first_line
+
+
 def _check_output(out: Path) -> None:
     """Fail before the work is done, and never replace a file that is not predictions of ours."""
     if out.suffix.lower() not in (".jsonl", ".json", ".ndjson") or out.is_dir():
         raise SeqaError(f"Predictions are JSON Lines: give --out a file name that ends in .jsonl, not {out}.")
-    if out.exists():
-        with out.open("rb") as file:
-            first_line = file.readline()
-        if first_line and b'"format_version"' not in first_line:
-            raise SeqaError(f"{out} exists, and is not a predictions file that seqa wrote. Choose another name.")
+    if out.exists() and not is_predictions_file(out):
+        raise SeqaError(f"{out} exists, and is not a predictions file that seqa wrote. Choose another name.")
     check_parent(out)

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from seqa_bench.display.models import spread_of
-from seqa_bench.evaluation import testing
+from seqa_bench.evaluation import files, testing
 from seqa_bench.evaluation.assessment import HEADLINE
+from seqa_bench.evaluation.plan import Plan
 from seqa_bench.evaluation.questions import Questions
 from seqa_bench.models import Options, load_models
 from seqa_bench.training import Recipe, train
@@ -75,13 +76,13 @@ def _test(questions: Questions, recipes: dict[Path, Recipe], out: Path) -> None:
     tested = [(out / "before", recipe.model, "before")] if recipe.model else []
     for folder, each in recipes.items():
         tested.append((folder, str(folder / "model"), method if folder == out else f"{method}, seed {each.seed}"))
-    plan, replies = testing.Plan(), {}
+    plan, replies = Plan(), {}
     for folder, source, name in tested:
         (model,) = load_models([source], options)
         model.name = name
         replies[name] = plan.ask(model, questions)
         model.release()
-        testing.write_replies(replies[name], folder)
+        files.write_replies(replies[name], folder)
     assessments = testing.assess(replies, questions)
     scores = testing.summary(assessments, questions)
     scores["method"] = method
@@ -90,7 +91,7 @@ def _test(questions: Questions, recipes: dict[Path, Recipe], out: Path) -> None:
         scores = assessments[-1].dataset_rows.scores | scores | {"model_key": recipe.key(questions.corpus)}
     else:
         scores["seeds"] = _over_seeds(scores["models"][-len(recipes) :])
-    testing.write_results(scores, assessments, questions.corpus, out)
+    files.write_results(scores, assessments, questions.corpus, out)
 
 
 def _over_seeds(models: list[dict[str, Any]]) -> dict[str, Any]:
@@ -118,7 +119,7 @@ class _Stages:
             return self.done[name]
         log.info(f"Making {output}.")
         write_manifest(self.out, "run", {"stages": self.done})
-        testing.remove_results(self.out)
+        files.remove_results(self.out)
         work()
         self.done[name] = digest(inputs, self._content(output))
         write_manifest(self.out, "run", {"stages": self.done})
@@ -127,7 +128,7 @@ class _Stages:
     def _content(self, output: Path) -> list[str | None]:
         """Hashes of the files that a stage wrote. A card is the user's to edit, so it does not count."""
         if output.name == "scores.json":
-            paths = [*(self.out / name for name in testing.RESULT_FILES), *sorted(self.out.rglob("predictions*.jsonl"))]
+            paths = [*(self.out / name for name in files.RESULT_FILES), *sorted(self.out.rglob("predictions*.jsonl"))]
         else:
             names = read_manifest(output, output.name).get("files", ())
             paths = [output / name for name in names if name not in (CARD, NEW_CARD)]

@@ -54,7 +54,9 @@ def evaluate(
     source: Source = None,
     column: Columns = None,
     keep: Keep = None,
-    split: Split = "test",
+    split: Annotated[
+        str | None, Option(help="train, validation, test or all.", show_default="test; all if the table names none")
+    ] = None,
     probes: Annotated[
         str | None,
         Option(

@@ -1,30 +1,28 @@
 """`seqa eval`: asks each model every question and variant, scores the replies, and writes the results."""
 
-import re
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 import seqa_datasets
-from seqa_bench.display.models import models_table
-from seqa_bench.display.table import latex, markdown
 from seqa_bench.evaluation.assessment import Assessment
+from seqa_bench.evaluation.files import file_name, remove_results, write_replies, write_results
+from seqa_bench.evaluation.plan import Plan, Replies
 from seqa_bench.evaluation.questions import Questions
 from seqa_bench.evaluation.verdict import verdict
 from seqa_bench.examples import examples_of
 from seqa_bench.models import Model, ModelLike, Options, load_models
 from seqa_bench.models.asking import is_main_process
-from seqa_bench.predictions import answered, write_predictions
-from seqa_bench.probes import PROBES, Probe, ProbeLike, find_probes
-from seqa_bench.probes.reword import Reword
+from seqa_bench.probes import ProbeLike
 from seqa_bench.scoring.results import score_table
 from seqa_core import __version__
 from seqa_core.errors import SeqaError
 from seqa_core.notes import log
-from seqa_core.writes import check_writable, folder_lock, read_manifest, replacing_file, write_json, write_manifest
+from seqa_core.writes import check_writable, folder_lock, write_manifest
 from seqa_datasets import Corpus
 from seqa_datasets.audit import blind_predictions
 from seqa_datasets.guard.language import NotEnglishError
@@ -33,10 +31,7 @@ from seqa_metrics.scorers import Judge
 from seqa_metrics.summary import Scored, resolve_scorer
 
 FORMAT_VERSION = 1
-RESULT_FILES = ("scores.json", "report.html", "table.md", "table.tex")
-
-Replies = dict[Probe | None, pl.DataFrame]
-"""A model's predictions for each probe. Those for the dataset's own rows, rewrites included, are under `None`."""
+ALL_ROWS = "all"
 
 
 def evaluate_models(
@@ -44,7 +39,7 @@ def evaluate_models(
     data: str | Path | Corpus,
     out: str | Path | None = None,
     probes: Sequence[ProbeLike] | None = None,
-    split: str = "test",
+    split: str | None = None,
     groups: int | None = None,
     scorer: str = "auto",
     judge: "Judge | None" = None,
@@ -58,7 +53,7 @@ def evaluate_models(
         data: Anything that `seqa_datasets.read` takes. It needs no train split. Without rewrites, it gets the bank's.
         out: A folder for the predictions, `scores.json`, `report.html`, and the table as Markdown and LaTeX.
         probes: Names, classes or objects, to run only these. `default` stands for all that run otherwise.
-        split: The split to test on.
+        split: The split to test on, or `all`. By default `test`, or all of a table that names no splits.
         groups: Test on a fixed random sample of this many questions, each with all its variants.
         scorer: `auto`, `exact`, `lenient`, `recall` or `judge`. One serves all the models.
         judge: The LLM of the `judge` scorer.
@@ -80,54 +75,31 @@ def evaluate_models(
         check_writable(folder, "evaluation")
     plan = Plan(probes)
     corpus = seqa_datasets.shareable(seqa_datasets.read(data))
+    loaded = with_distinct_names(load_models(models, options or Options()))
+    split = split or _default_split(corpus, loaded)
+    if split == ALL_ROWS:
+        corpus, split = replace(corpus, rows=corpus.rows.with_columns(split=pl.lit("test"))), "test"
     if plan.rewords and not corpus.split(split)["variant"].max():
         corpus = with_rewrites(corpus)
     questions = Questions(corpus, split, groups)
-    loaded = with_distinct_names(load_models(models, options or Options()))
     if any(len(example.images) > 1 for example in examples_of(questions.originals)):
         for model in loaded:  # Before the first model's work, not after it.
             model.check_several_images()
     with folder_lock(folder) if folder else nullcontext():
         if folder:
-            _clear(folder)
+            write_manifest(folder, "evaluation", {})
+            remove_results(folder)
         replies = {}
         for model in loaded:
             replies[model.name] = plan.ask(model, questions)
             model.release()
             if folder:
-                write_replies(replies[model.name], folder / _folder_name(model.name))
+                write_replies(replies[model.name], folder / file_name(model.name))
         assessments = assess(replies, questions, scorer, judge)
         scores = summary(assessments, questions)
         if folder:
             write_results(scores, assessments, corpus, folder)
     return scores
-
-
-class Plan:
-    """The probes to run. One that the user names runs on every model; a default one only where it is worth its cost."""
-
-    def __init__(self, given: Sequence[ProbeLike] | None = None) -> None:
-        given = ["default"] if given is None else given
-        named = find_probes([each for each in given if each != "default"])
-        self.named = {probe.name for probe in named}
-        self.probes = find_probes([*PROBES.names, *named]) if "default" in given else named
-        self.rewords = any(isinstance(probe, Reword) for probe in self.probes)
-
-    def ask(self, model: Model, questions: Questions) -> Replies:
-        tables: Replies = {None: questions.rows if self.rewords else questions.originals}
-        for probe in self.probes:
-            if probe.name in self.named or probe.runs_by_default(model):
-                variants = probe.variants(questions)
-                if variants.is_empty() and probe.name in self.named:
-                    log.info(f"The probe {probe.name} applies to none of these questions.")
-                elif variants.height and not isinstance(probe, Reword):
-                    tables[probe] = _labelled(variants, probe)
-        replies: Replies = {}
-        # All variants go together, so that an image is encoded once whichever probe shows it.
-        for attempt, is_repeat in enumerate((False, True)):
-            now = {probe: table for probe, table in tables.items() if bool(probe and probe.is_noise_floor) == is_repeat}
-            replies.update(zip(now, answered(model, list(now.values()), attempt), strict=True))
-        return replies
 
 
 def with_rewrites(corpus: Corpus, paraphraser: str | Paraphraser = "bank", count: int = 10) -> Corpus:
@@ -143,10 +115,10 @@ def with_distinct_names(models: list[Model]) -> list[Model]:
     taken = set()
     for model in models:
         name, copy = model.name, 1
-        while _folder_name(model.name) in taken:
+        while file_name(model.name) in taken:
             copy += 1
             model.name = f"{name} ({copy})"
-        taken.add(_folder_name(model.name))
+        taken.add(file_name(model.name))
     return models
 
 
@@ -188,41 +160,9 @@ def summary(assessments: Sequence[Assessment], questions: Questions) -> dict[str
     }
 
 
-def write_replies(replies: Replies, folder: Path) -> None:
-    for probe, table in replies.items():
-        name = f"predictions-{_folder_name(probe.name)}.jsonl" if probe else "predictions.jsonl"
-        write_predictions(table.drop("original", strict=False), folder / name)
-
-
-def write_results(scores: dict[str, Any], assessments: Sequence[Assessment], corpus: Corpus, folder: Path) -> None:
-    from seqa_bench.report import write_comparison
-
-    write_json(folder / "scores.json", scores)
-    for name, style in (("table.md", markdown), ("table.tex", latex)):
-        with replacing_file(folder / name) as draft:
-            draft.write_text(style(models_table(scores)), encoding="utf-8")
-    write_comparison(scores, assessments, folder / "report.html", corpus)
-
-
-def remove_results(folder: Path) -> None:
-    """A killed run must not leave new predictions beside old scores."""
-    for name in RESULT_FILES:
-        (folder / name).unlink(missing_ok=True)
-
-
-def _clear(folder: Path) -> None:
-    if not read_manifest(folder, "evaluation"):
-        write_manifest(folder, "evaluation", {})
-    remove_results(folder)
-
-
-def _labelled(variants: pl.DataFrame, probe: Probe) -> pl.DataFrame:
-    """Variants as the rows of a file of their own. One that is alone keeps its original's id."""
-    number = pl.int_range(1, pl.len() + 1).over("original")
-    is_alone = pl.len().over("original") == 1
-    ids = pl.when(is_alone).then("id").otherwise(pl.format("{}#{}-{}", "id", pl.lit(probe.name), number))
-    return variants.with_columns(id=ids, probe=pl.lit(probe.name))
-
-
-def _folder_name(name: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", name).strip("-.").lower() or "model"
+def _default_split(corpus: Corpus, models: Sequence[Model]) -> str:
+    """A table with no splits is a benchmark, unless a model may have been trained on its automatic train split."""
+    if corpus.source is None or corpus.source.names_splits or any(model.is_trained_by_seqa for model in models):
+        return "test"
+    log.info("None of these models was trained by seqa, so all rows are tested. To test fewer, give --split test.")
+    return ALL_ROWS

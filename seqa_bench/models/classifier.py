@@ -20,6 +20,7 @@ class Classifier(Model):
     """It has no `version`: with its images' features cached, it answers faster than a store could."""
 
     takes_several_images = False
+    is_trained_by_seqa = True
     batch_size = 20_000
     reads_options = ("prior",)
 

@@ -34,6 +34,7 @@ class Model:
     """`answer` gets at least this many examples while there are that many. Those of one image are never parted."""
     reads_options: tuple[str, ...] = ()
     """The fields of `Options` that it heeds."""
+    is_trained_by_seqa = False
     rule: str | None = None
     """For a model with several heads: which one answers, and why."""
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from seqa_core.cache import digest
 from seqa_core.errors import SeqaError, first_line
+from seqa_core.writes import MANIFEST
 
 ADAPTER_SETTINGS = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -32,7 +33,7 @@ class SavedModel:
         if not self.is_local:
             return self.source
         folder = Path(self.source).resolve()
-        return folder.parent.name if folder.name == "model" and (folder.parent / "seqa.json").exists() else folder.name
+        return folder.parent.name if folder.name == "model" and (folder.parent / MANIFEST).exists() else folder.name
 
     @property
     def is_adapter(self) -> bool:
@@ -43,8 +44,8 @@ class SavedModel:
         """The model that an adapter goes on, or else this one."""
         if not self.is_adapter:
             return self
-        if not (self.settings_path.parent / ADAPTER_WEIGHTS).is_file():  # Without it, peft would look for a pickle.
-            self._download(ADAPTER_WEIGHTS)
+        if not self.has_file(ADAPTER_WEIGHTS):  # Without it, peft would look for a pickle.
+            raise SeqaError(f"{self.source} has no {ADAPTER_WEIGHTS}. Only safetensors weights are loaded.")
         return SavedModel(self.settings["base_model_name_or_path"])
 
     @property
@@ -54,6 +55,13 @@ class SavedModel:
             return folder.name  # A snapshot's folder is named by its commit.
         files = sorted(path for path in folder.iterdir() if path.suffix in (".safetensors", ".json", ".jinja"))
         return digest(folder, [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+    def has_file(self, name: str) -> bool:
+        if self.is_local:
+            return Path(self.source, name).is_file()
+        with suppress(SeqaError):
+            return self._download(name).is_file()
+        return False
 
     def _local_settings(self) -> Path:
         for name in (ADAPTER_SETTINGS, MODEL_SETTINGS):
@@ -72,8 +80,6 @@ class SavedModel:
     def _download(self, name: str) -> Path:
         from huggingface_hub import hf_hub_download
 
-        if self.is_local:
-            raise SeqaError(f"{self.source} has no {name}.")
         try:
             return Path(hf_hub_download(self.source, name))
         except (OSError, ValueError) as error:

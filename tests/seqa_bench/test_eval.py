@@ -171,3 +171,18 @@ def test_an_unknown_probe_is_refused_before_any_work(demo):
     with pytest.raises(SeqaError, match="Did you mean 'negate'"):
         evaluate_models([always_yes], demo, "out", probes=["negat"])
     assert not Path("out").exists()
+
+
+def test_a_table_with_no_splits_is_tested_whole_unless_a_model_may_have_trained_on_it(demo, tiny):
+    demo.split("test").select("image", "question", "answer").write_csv("table.csv")
+    assert evaluate_models([always_yes], "table.csv", probes=[])["models"][0]["rows"] == 320
+    train(seqa_datasets.read("table.csv"), Path("model"), Recipe(settings=tiny | {"max_steps": 1}))
+    assert evaluate_models([always_yes, "model"], "table.csv", probes=[])["models"][0]["rows"] == 64
+
+
+def test_an_evaluation_leaves_no_file_of_an_earlier_one_beside_its_own(demo):
+    evaluate_models([always_yes], demo, "out", groups=4)
+    Path("out/always_yes/notes.txt").write_text("mine")
+    evaluate_models([always_yes], demo, "out", probes=["blank"], groups=5)
+    left = sorted(path.name for path in Path("out/always_yes").iterdir())
+    assert left == ["notes.txt", "predictions-blank.jsonl", "predictions.jsonl"]

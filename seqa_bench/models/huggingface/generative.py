@@ -12,6 +12,7 @@ from seqa_bench.models.options import ANSWER_TOKENS, Options
 from seqa_bench.models.saved import SavedModel
 from seqa_core.example import Example
 from seqa_core.llm import Reply
+from seqa_core.writes import MANIFEST
 
 GREEDY = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_repeat_ngram_size": 0}
 
@@ -25,6 +26,7 @@ class Generative(Model):
     def __init__(self, saved: SavedModel, options: Options) -> None:
         self.saved, self.options = saved, options
         self.name, self.batch_size = saved.name, options.batch_size
+        self.is_trained_by_seqa = saved.is_adapter and saved.has_file(MANIFEST)
         self.processor = load_processor(saved.base)
         self.tokenizer = self.processor.tokenizer
         self.token_limit = options.max_new_tokens or ANSWER_TOKENS
