@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-OWN_RULE = "the rule saved with this format 1 model"
+OWN_RULE = "of its own (an average of heads, or a corrected prior), because it was saved in format 1"
 
 
 def adapt(heads: Any) -> None:
