@@ -26,6 +26,10 @@ class Shuffled(Probe):
     def label(self) -> str:
         return f"Gain over {self.name}"
 
+    @property
+    def failure(self) -> str:
+        return f"gives the same right answer with {self.stand_in}"
+
     def variants(self, questions: "Questions") -> pl.DataFrame:
         from seqa_datasets.image_controls import with_images
 

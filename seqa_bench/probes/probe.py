@@ -45,6 +45,11 @@ class Probe:
         """The heading of its column."""
         return f"Fails {self.name}"
 
+    @property
+    def failure(self) -> str:
+        """What a model did in a case of the gallery."""
+        return f"fails {self.name}"
+
     def vary(self, example: Example, answer: str) -> Sequence[Example]:
         """The variants of one example, whose right answer is given; none if the probe does not apply to it."""
         raise NotImplementedError

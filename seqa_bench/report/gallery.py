@@ -41,6 +41,7 @@ def _worst_cases(model: Assessment, probed: Probed) -> Iterator[dict[str, Any]]:
         yield {
             "model": model.name,
             "probe": probed.probe.name,
+            "failure": probed.probe.failure,
             "answer": rows[0]["answer"],
             "failed": failed,
             "variants": count,
