@@ -18,7 +18,7 @@ import seqa_datasets
 from seqa_core import SeqaError
 from seqa_datasets.augmentation import estimate
 from seqa_datasets.paraphrase import Request, named_paraphraser
-from tests.fake_llm import KEY
+from tests.fake_llm import KEY, Failure
 
 providers = pytest.mark.parametrize("provider", ["gemini", "openai"])
 OPENERS = [
@@ -136,6 +136,7 @@ def test_a_store_of_format_1_still_serves_its_requests(fake_llm):
     [
         (("", "blocked"), "blocked"),
         (('{"items": [', "cut off"), "cut off"),
+        (Failure(400, "This model's maximum context length is 8192 tokens."), "too long"),
         ("Sure!", "unreadable"),
         ('{"items": [{"id": 9, "rewrites": ["a"]}]}', "unreadable"),
         ('{"items": [{"id": 0, "rewrites": "text"}]}', "unreadable"),
