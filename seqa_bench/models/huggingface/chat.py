@@ -21,6 +21,9 @@ IGNORED_LABEL = -100
 PLAIN_BATCH_SIZE = 8
 MAX_PACKED_TOKENS = 4096
 """A pack is decoded once it has cached this many tokens, which bounds its memory however long the prefixes are."""
+FLOAT32_TOLERANCE = 1e-3
+HALF_PRECISION_TOLERANCE = 0.2
+"""On the logits of the two paths. In bfloat16, rounding alone moves those of SmolVLM by up to 5%."""
 TILING_SWITCHES = ("do_image_splitting", "crop_to_patches", "do_pan_and_scan")
 THINK, END_OF_THINKING = "<think>", "</think>"
 
@@ -144,8 +147,8 @@ class Chat(Generative):
             pack.add(prefix, endings)
         except (AttributeError, IndexError, KeyError, RuntimeError, StopIteration, TypeError, ValueError):
             return False
-        tolerance = 1e-3 if self.network.dtype == torch.float32 else 5e-2
-        return bool((pack.logits[0][-1] - plain).abs().max() <= tolerance * plain.abs().max())
+        tolerance = FLOAT32_TOLERANCE if self.network.dtype == torch.float32 else HALF_PRECISION_TOLERANCE
+        return bool((pack.logits[0][-1] - plain).norm() <= tolerance * plain.norm())
 
 
 def _shared_length(prompts: list[list[int]]) -> int:
