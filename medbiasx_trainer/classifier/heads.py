@@ -76,6 +76,7 @@ class AnswerHeads(nn.Module):
         self.register_buffer("prior_index", torch.tensor(0))
         self.register_buffer("meanings", torch.zeros(num_answers, meaning_size))
         self.trains_swap_head = False
+        self.shares_swap_gradient = False
         self.shares_question_gradient = False
         self.register_load_state_dict_pre_hook(format1.adapt_to_saved_weights)
 
@@ -103,7 +104,8 @@ class AnswerHeads(nn.Module):
             "directions": directions,
         }
         if self.swap is not None and (self.trains_swap_head or not self.training):
-            outputs["swap_logits"] = self._classify(features, *self.swap)
+            swap_features = features if self.shares_swap_gradient else features.detach()
+            outputs["swap_logits"] = self._classify(swap_features, *self.swap)
         if not self.training:
             outputs["scores"] = self.scores(outputs, prior)
         return AnswerOutput(**outputs)

@@ -14,6 +14,8 @@ from torch import Tensor
 from medbiasx_trainer.objectives.priors import Dominance
 
 TWINS_PER_ROW = 3
+STILL_DOMINANT_SHARE = 0.7
+"""Below the share that counts in train, since a small validation split misses that one by chance."""
 NO_ANSWER = -1
 IMAGE_INPUTS = ("image", "pixel_values", "image_features")
 
@@ -52,6 +54,11 @@ class Swapper:
 
     def is_rare(self, batch: Mapping[str, Tensor]) -> Tensor:
         return batch["labels"] == self.rare[batch["question_type_ids"]]
+
+    def still_dominate(self, rows: Mapping[str, Tensor]) -> bool:
+        """Whether the answers that dominate train are also far commoner than their runners-up in these other rows."""
+        common, rare = (torch.isin(rows["labels"], answers.cpu()).sum() for answers in (self.common, self.rare))
+        return bool(common >= STILL_DOMINANT_SHARE * (common + rare))
 
     def _pairs(self, question_ids: Tensor, image_ids: Tensor) -> Tensor:
         return question_ids * self.image_count + image_ids

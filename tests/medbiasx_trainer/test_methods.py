@@ -139,6 +139,25 @@ def test_by_default_a_screening_table_loses_nothing(plain):
     assert 0.9 * no + 0.1 * yes > 0.9 * plain_no + 0.1 * plain_yes - 0.01
 
 
+@pytest.mark.parametrize(
+    ("settings", "is_reached"),
+    [
+        ({}, False),
+        ({"validation": planted(200, 0.1, seed=2)}, False),
+        ({"validation": planted(200, 0.5, seed=2)}, True),
+        ({"prior": "balanced"}, True),
+    ],
+    ids=["no validation", "the same prior", "a shifted prior", "asked for"],
+)
+def test_twins_reach_the_joint_head_only_where_another_prior_is_expected(settings, is_reached):
+    rows = planted(20, 0.5, seed=1)
+    weak, strong = (
+        outputs(trained(swap_weight=weight, max_grad_norm=0, num_train_epochs=1, **settings), rows).logits
+        for weight in (1, 10)
+    )
+    assert torch.equal(weak, strong) != is_reached
+
+
 @pytest.mark.parametrize(("share_of_yes", "prior"), [(0.1, "same"), (0.5, "balanced"), (0.97, "reversed")])
 def test_validation_picks_the_head_for_its_prior_and_evaluating_changes_nothing(share_of_yes, prior):
     trainer = trained(validation=planted(600, share_of_yes, seed=2))
