@@ -76,7 +76,8 @@ class AnswerHeads(nn.Module):
         self.register_buffer("prior_index", torch.tensor(0))
         self.register_buffer("meanings", torch.zeros(num_answers, meaning_size))
         self.trains_swap_head = False
-        self.shares_swap_gradient = False
+        self.protects_joint_head = False
+        """Whether the swap and cosine heads must make do with the features as the joint head shapes them."""
         self.shares_question_gradient = False
         self.register_load_state_dict_pre_hook(format1.adapt_to_saved_weights)
 
@@ -95,17 +96,17 @@ class AnswerHeads(nn.Module):
         """Answer from the joint features and the question's own, both of shape (rows, hidden_size)."""
         if not self.shares_question_gradient:
             question_features = question_features.detach()
+        shared_features = features.detach() if self.protects_joint_head else features
         directions = F.normalize(self.directions, dim=-1)
         outputs = {
             "logits": self._classify(features, self.hidden, self.joint, self.meaning),
             "question_logits": self.question(question_features),
-            "cosines": F.linear(F.normalize(features, dim=-1, eps=1e-4), directions),
+            "cosines": F.linear(F.normalize(shared_features, dim=-1, eps=1e-4), directions),
             "features": features,
             "directions": directions,
         }
         if self.swap is not None and (self.trains_swap_head or not self.training):
-            swap_features = features if self.shares_swap_gradient else features.detach()
-            outputs["swap_logits"] = self._classify(swap_features, *self.swap)
+            outputs["swap_logits"] = self._classify(shared_features, *self.swap)
         if not self.training:
             outputs["scores"] = self.scores(outputs, prior)
         return AnswerOutput(**outputs)

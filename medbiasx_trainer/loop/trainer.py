@@ -68,8 +68,6 @@ class MedBiasXTrainer(ResumableTrainer):
         self.swapper = self._new_swapper(counts)
         self._first_rule = first_rule(self.args.prior, self.trained_priors, reverses_priors)
         self.rule = self._first_rule
-        self._expects_other_prior = False
-        """Only then do twins shape the features that all heads share, which costs the joint head accuracy."""
 
     @property
     def heads(self) -> AnswerHeads | None:
@@ -91,10 +89,9 @@ class MedBiasXTrainer(ResumableTrainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, and then choose the head that answers."""
-        self._expects_other_prior = self._first_rule.prior != "same" or self._validation_shifts_prior()
         if heads := self.heads:
             heads.trains_swap_head = self.swapper is not None
-            heads.shares_swap_gradient = self._expects_other_prior
+            heads.protects_joint_head = self._expects_dominance_to_stay()
             heads.shares_question_gradient = self.method.shares_question_gradient
         self._set_rule(self._first_rule)
         result = super().train(*args, **kwargs)
@@ -165,10 +162,11 @@ class MedBiasXTrainer(ResumableTrainer):
     def _has_validation_to_choose_by(self) -> bool:
         return self.chooses_by_validation and self.eval_dataset is not None and not isinstance(self.eval_dataset, dict)
 
-    def _validation_shifts_prior(self) -> bool:
-        if self.swapper is None or not self._has_validation_to_choose_by:
+    def _expects_dominance_to_stay(self) -> bool:
+        """The joint head will then answer, and losses that fight the prior would cost it accuracy."""
+        if self.swapper is None or self._first_rule.prior != "same":
             return False
-        return not self.swapper.still_dominate(target_columns(self.eval_dataset))
+        return not self._has_validation_to_choose_by or self.swapper.still_dominate(target_columns(self.eval_dataset))
 
     def _new_swapper(self, counts: Tensor) -> Swapper | None:
         """`None` if this run makes no swaps."""
@@ -191,9 +189,7 @@ class MedBiasXTrainer(ResumableTrainer):
             swaps = self.swapper.draw(columns)
             outputs, twin_outputs = _split_rows(model(**with_twins(inputs, swaps)), len(columns["labels"]))
             twin_priors = self._priors_of(columns["question_type_ids"][swaps.question_rows], outputs)
-            twins = Twins(
-                twin_outputs, swaps.labels, twin_priors, self.swapper.is_rare(columns), self._expects_other_prior
-            )
+            twins = Twins(twin_outputs, swaps.labels, twin_priors, self.swapper.is_rare(columns))
         priors = self._priors_of(columns["question_type_ids"], outputs)
         groups = columns["group_ids"] if self._has_rewrites and self.args.phrasings > 1 else None
         terms = self.method(outputs, Targets(columns["labels"], priors, self.state.epoch or 0, groups, twins))

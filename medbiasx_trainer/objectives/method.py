@@ -23,15 +23,13 @@ Terms = dict[str, Tensor]
 class Twins(NamedTuple):
     """A batch's image swaps: the model's outputs for them, and their labels and priors as in `Targets`.
 
-    A row's twins share one row's weight. `is_rare` marks the batch's real rows that have a rare answer. Unless
-    `shape_features` is true, twins may train the swap head and nothing else.
+    A row's twins share one row's weight. `is_rare` marks the batch's real rows that have a rare answer.
     """
 
     outputs: Outputs
     labels: Tensor
     priors: Tensor
     is_rare: Tensor
-    shape_features: bool
 
 
 class Targets(NamedTuple):

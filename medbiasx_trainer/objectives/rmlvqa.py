@@ -23,7 +23,7 @@ class Rmlvqa(CrossEntropy):
     """Cross-entropy, a margin loss on `cosines`, and a contrastive loss on `features`.
 
     The margins teach the cosine head to overturn train's prior, so that head answers when the prior is reversed.
-    Twins that may shape the features join the margin loss too, with the margins of the real rows.
+    Image swaps join the margin loss too, with the margins of the real rows.
     """
 
     settings: tuple[str, ...] = (*CrossEntropy.settings, "contrastive_weight", "margin_scale", "margin_noise")
@@ -53,7 +53,7 @@ class Rmlvqa(CrossEntropy):
 
         total = summed(outputs["cosines"], self.margins(outputs["logits"], targets), targets.labels)
         twins = targets.twins
-        if twins is None or not twins.shape_features:
+        if twins is None:
             return total / len(targets.labels)
         margins = 1 - self._with_noise(_biased_frequencies(twins.priors))
         total = total + summed(twins.outputs["cosines"], margins, twins.labels) / TWINS_PER_ROW
