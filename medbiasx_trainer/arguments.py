@@ -99,6 +99,7 @@ class MedBiasXArguments(TrainingArguments):
         """The settings that would change nothing in this run, each with the reason."""
         read = method_class(self.method).settings
         ignored = {name: f"the method {self.method} does not use it" for name in LOSS_SETTINGS if name not in read}
+        ignored["label_smoothing_factor"] = "our losses take label_smoothing"
         if self.phrasings == 1:
             ignored["consistency_weight"] = "it needs phrasings=2 or more"
         if self.ecc_weight == 0:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import seqa_datasets
+from seqa_bench.models.saved import ADAPTER_SETTINGS
 from seqa_core.errors import SeqaError
 from seqa_core.hub import publish
 from seqa_core.model_card import model_card
@@ -78,6 +79,12 @@ def _model_files(folder: Path, manifest: dict[str, Any]) -> dict[str, Path | byt
         card = manifest["card"] | {"about": about | {"name": _UNNAMED_DATA}}
         manifest = manifest | {"dataset": _UNNAMED_DATA, "card": card}
         files[MANIFEST] = json.dumps(manifest, indent=2).encode()
+    if ADAPTER_SETTINGS in files:
+        adapter = json.loads((folder / ADAPTER_SETTINGS).read_bytes())
+        base = Path(adapter["base_model_name_or_path"])
+        if base.is_absolute():  # A local path says nothing to others, and may say too much about its owner.
+            log.warning(f"The adapter's base model is a local folder. Only its name, {base.name}, goes up.")
+            files[ADAPTER_SETTINGS] = json.dumps(adapter | {"base_model_name_or_path": base.name}, indent=2).encode()
     if not card_is_edited(folder, manifest):
         files[CARD] = model_card(manifest["card"] | _run_results(folder, manifest)).encode()
     return files

@@ -20,6 +20,12 @@ from seqa_datasets import Corpus, shareable
 
 CHECKPOINT_SECONDS = 30
 FILE_SETTINGS = ("backbone", "text_backbone", "word_vectors")
+NOT_SETTINGS = {
+    "seed": "Use --seed.",
+    "method": "Use --method.",
+    "push_to_hub": "Use `seqa push` on the finished model.",
+    "resume_from_checkpoint": "The same command, run again, resumes by itself.",
+}
 WEIGHT_SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".jinja")
 
 
@@ -49,18 +55,27 @@ class Recipe:
             raise SeqaError(
                 "--method and --preset are for our own classifier. --model trains plain LoRA, and takes only --set."
             )
-        for name in ("seed", "method"):
+        for name, advice in NOT_SETTINGS.items():
             if name in self.settings:
-                raise SeqaError(f"Give the {name} with --{name}, not with --set.")
+                raise SeqaError(f"{name} cannot be given with --set. {advice}")
 
     def key(self, corpus: Corpus) -> str:
         """Equal keys give equal models. A local file counts by its content, since it may change under its name."""
         sources = [self.model, *(self.settings.get(name) for name in FILE_SETTINGS)]
-        if self.method is not None and not str(self.method).isalnum():  # A method of the user's own.
-            from medbiasx_trainer.objectives import method_class
+        return digest(__version__, corpus.fingerprint, asdict(self), list(map(_content, sources)), self._method_code())
 
-            sources.append(inspect.getsourcefile(method_class(self.method)))
-        return digest(__version__, corpus.fingerprint, asdict(self), [_content(source) for source in sources])
+    def _method_code(self) -> str | None:
+        """The source of a method of the user's own. One with no file, as in a notebook, always counts as changed."""
+        if self.method is None:
+            return None
+        from medbiasx_trainer.objectives import METHODS, method_class
+
+        if self.method in METHODS.built_in:
+            return None
+        try:
+            return Path(inspect.getfile(method_class(self.method))).read_text(encoding="utf-8")
+        except (OSError, TypeError):
+            return str(id(self.method))
 
 
 def train(corpus: Corpus, out: Path, recipe: Recipe, validate: bool = False) -> dict[str, Any]:

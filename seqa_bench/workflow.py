@@ -13,6 +13,7 @@ from seqa_bench.evaluation.assessment import HEADLINE
 from seqa_bench.evaluation.plan import Plan
 from seqa_bench.evaluation.questions import Questions
 from seqa_bench.models import Options, load_models
+from seqa_bench.models.asking import process_count
 from seqa_bench.training import Recipe, train
 from seqa_core.cache import digest, file_digest
 from seqa_core.errors import SeqaError
@@ -48,6 +49,8 @@ def run(
     Example:
         `run(seqa_datasets.read("demo"), Path("runs/demo"), Recipe(), seeds=[0, 1, 2])["seeds"]["accuracy"]`
     """
+    if process_count() > 1:
+        raise SeqaError("`seqa run` is for one process. With several, use `seqa train` and then `seqa eval`.")
     for split in ("train", "test"):
         corpus.split(split)
     check_writable(out, "run")

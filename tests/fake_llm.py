@@ -19,6 +19,7 @@ class Asked(NamedTuple):
 class Failure(NamedTuple):
     status: int
     message: str
+    code: str | None = None
 
 
 class FakeLlm:
@@ -58,7 +59,7 @@ class FakeLlm:
             return 400 if gemini else 401, {"error": {"message": "API key not valid: wrong-key"}}
         result = self.answer(asked)
         if isinstance(result, Failure):
-            return result.status, {"error": {"code": result.status, "message": result.message}}
+            return result.status, {"error": {"code": result.code or result.status, "message": result.message}}
         if isinstance(result, int):
             details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{self.wait}s"}]
             return result, {"error": {"code": result, "message": "Try later", "details": details}}

@@ -28,9 +28,15 @@ class EncodedRows(Dataset):
     column_names = ("labels", "question_type_ids", "group_ids", "question_ids", "image_ids")
 
     def __init__(
-        self, rows: pl.DataFrame, image_digests: Mapping[str, str], model: MedVqaModel, processor: MedVqaProcessor
+        self,
+        rows: pl.DataFrame,
+        image_digests: Mapping[str, str],
+        model: MedVqaModel,
+        processor: MedVqaProcessor,
+        question_types: Sequence[str] = (),
     ) -> None:
-        self.rows, self.processor = rows, processor
+        """`question_types` are train's, so that all splits number them alike. Any other type comes after them."""
+        self.rows, self.processor, self.question_types = rows, processor, question_types
         self.answers = [model.config.id2label[label] for label in range(model.config.num_labels)]
         questions, self.question_index = _indexed(rows["question"])
         self.paths, self.image_index = _indexed(rows["image"])
@@ -47,10 +53,12 @@ class EncodedRows(Dataset):
         """What training needs beyond the model's inputs. Prediction never asks for it."""
         rows, answers = self.rows, normalize_answers(pl.Series(self.answers))
         labels = normalize_answers(rows["answer"]).replace_strict(answers, range(len(answers)), default=UNKNOWN_ANSWER)
+        types = self.question_types
+        type_ids = rows["question_type"].replace_strict(types, range(len(types)), default=len(types))
         originals = rows.select(pl.col("question").sort_by("variant").first().over("group_id")).to_series()
         return {
             "labels": labels.cast(pl.Int64).to_torch(),
-            "question_type_ids": _indexed(rows["question_type"])[1],
+            "question_type_ids": type_ids.cast(pl.Int64).to_torch(),
             "group_ids": _indexed(rows["group_id"])[1],
             "question_ids": _indexed(question_keys(originals))[1],
             "image_ids": self.image_index,

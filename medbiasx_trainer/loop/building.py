@@ -17,7 +17,7 @@ from seqa_datasets import Corpus
 
 
 def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArguments) -> MedBiasXTrainer:
-    """A Trainer for a new model. It sees train, and validation if evaluation or the choice of head needs it."""
+    """A Trainer for a new model. It sees train, and validation's original questions where it needs them."""
     corpus.check_groups()
     rows = corpus.split("train").filter(pl.col("answer").str.strip_chars() != "")
     if rows.is_empty():
@@ -34,14 +34,17 @@ def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArgu
         if args.world_size > 1 and model.image_encoder.frozen:  # Each process fills a part of the cache.
             image_features(model.image_encoder, processor, {path: images[path] for path in own_share(list(images))})
             processes().wait_for_everyone()
-        return EncodedRows(part, images, model, processor)
+        return EncodedRows(part, images, model, processor, rows["question_type"].unique().sort().to_list())
+
+    def validation() -> EncodedRows:
+        return encoded(corpus.split("validation").filter(variant=0))
 
     trainer = MedBiasXTrainer(
         model,
         args,
         data_collator=dict,
         train_dataset=encoded(rows),
-        eval_dataset=encoded(corpus.split("validation")) if args.do_eval else None,
+        eval_dataset=validation() if args.do_eval else None,
         processing_class=processor,
         compute_metrics=_accuracy,
         preprocess_logits_for_metrics=lambda scores, labels: scores.argmax(-1),
@@ -51,7 +54,7 @@ def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArgu
     trainer.card_facts = {"about": asdict(corpus.about), "bases": bases}
     trainer.identity.update({"dataset": corpus.fingerprint, "first weights": digest(weight_checksums(model))})
     if trainer.chooses_by_validation and "validation" in corpus.splits and not args.do_eval:
-        trainer.eval_dataset = encoded(corpus.split("validation").filter(variant=0))
+        trainer.eval_dataset = validation()
     return trainer
 
 

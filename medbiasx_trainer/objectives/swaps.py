@@ -32,7 +32,7 @@ class Swapper:
     """Draws a batch's twins. `train` has the columns `labels`, `question_type_ids`, `question_ids` and `image_ids`."""
 
     def __init__(self, train: Mapping[str, Tensor], dominated: Sequence[Dominance]) -> None:
-        types = train["question_type_ids"]
+        self.dominated, types = dominated, train["question_type_ids"]
         self.common = torch.full((int(types.max()) + 1,), NO_ANSWER, device=types.device)
         self.rare = self.common.clone()
         for question_type, common, rare in dominated:
@@ -57,8 +57,12 @@ class Swapper:
 
     def still_dominate(self, rows: Mapping[str, Tensor]) -> bool:
         """Whether the answers that dominate train are also far commoner than their runners-up in these other rows."""
-        common, rare = (torch.isin(rows["labels"], answers.cpu()).sum() for answers in (self.common, self.rare))
-        return bool(common >= STILL_DOMINANT_SHARE * (common + rare))
+        common = rare = 0
+        for dominance in self.dominated:
+            labels = rows["labels"][rows["question_type_ids"] == dominance.question_type]
+            common += int((labels == dominance.common).sum())
+            rare += int((labels == dominance.rare).sum())
+        return common >= STILL_DOMINANT_SHARE * (common + rare)
 
     def _pairs(self, question_ids: Tensor, image_ids: Tensor) -> Tensor:
         return question_ids * self.image_count + image_ids

@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, BadParameter, Context, Option
 
 from seqa_bench.cli.data import Keep
 from seqa_bench.cli.options import (
@@ -70,6 +70,7 @@ def evaluate(
     judge: Annotated[
         str | None, Option(metavar="ENDPOINT", help="The judge scorer's LLM.", rich_help_panel="LLM")
     ] = None,
+    judge_base_url: Annotated[str | None, Option(help="The judge's own server.", rich_help_panel="LLM")] = None,
     as_json: Json = False,
     style: Format = "table",
     prior: Prior = None,
@@ -98,9 +99,13 @@ def evaluate(
     settings, endpoint = _model_settings(context), None
     if judge:
         server = {name: settings[name] for name in ("base_url", "concurrency", "requests_per_minute")}
-        endpoint = Endpoint.named(judge, **server)
-        if not any(map(Endpoint.is_name, models)):  # The server is the judge's alone.
+        if any(map(Endpoint.is_name, models)):  # The models' server must not judge its own replies unasked.
+            server["base_url"] = None
+        else:
             settings = {name: value for name, value in settings.items() if name not in server}
+        endpoint = Endpoint.named(judge, **server | {"base_url": judge_base_url or server["base_url"]})
+    elif judge_base_url:
+        raise BadParameter("--judge-base-url needs --judge.")
     corpus = seqa_datasets.read(data, source, column_mapping(column), keep or ())
     out = out or Path("runs", f"{Path(corpus.local_name).name}-eval")
     names = None if probes is None else probes.replace(",", " ").split()

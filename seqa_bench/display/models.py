@@ -25,7 +25,8 @@ def models_table(scores: dict[str, Any]) -> Table:
         spread = scores["seeds"]
         cells = [spread["accuracy"], spread["pair_accuracy"]]
         cells += [spread["probes"][probe][about["figure"]] for probe, about in probes.items()]
-        rows.append(["Mean ± SD of the seeds", *map(mean_and_spread, cells), "-"])
+        row = ["Mean ± SD of the seeds", *map(mean_and_spread, cells)]
+        rows.append([*row, "-"] if is_compared else row)
     if is_compared:
         header.append("Accuracy against the first")
     return Table(_title(scores), header, rows)

@@ -119,6 +119,8 @@ class Assessment:
         pairs = graded.select("vote", "credit", "reading").with_columns(
             table["original"], originals["block"], original_vote=originals["vote"], original_credit=originals["credit"]
         )
+        if "options" in table.columns:
+            pairs = pairs.with_columns(table["options"])
         return Probed(probe, table, pairs.with_columns(fails=probe.fails()))
 
     def _uses_image(self) -> bool | None:

@@ -60,7 +60,8 @@ def evaluate_models(
         options: How the models are loaded and asked.
 
     Returns:
-        What `scores.json` holds. Its `models` has an entry for each model, in the order given.
+        What `scores.json` holds. Its `models` has an entry for each model, in the order given. Under
+        `accelerate launch`, only the main process gets it.
 
     Example:
         `evaluate_models(["Salesforce/blip-vqa-base", "runs/slake/model"], "slake", out="runs/comparison")`
@@ -95,6 +96,8 @@ def evaluate_models(
             model.release()
             if folder:
                 write_replies(replies[model.name], folder / file_name(model.name))
+        if not is_main_process():
+            return {}
         assessments = assess(replies, questions, scorer, judge)
         scores = summary(assessments, questions)
         if folder:

@@ -39,6 +39,8 @@ def caveats(scores: dict[str, Any]) -> Iterator[str]:
     """What a reader must know to trust the figures. The terminal shows these too."""
     if "rule" in scores:
         yield f"It answers by the rule {scores['rule']}."
+    if unanswered := scores["dataset_rows"]["unanswered"]:
+        yield f"{unanswered:,} of its replies commit to no answer. They count as wrong, but agree with each other."
     for status, count in scores["statuses"].items():
         yield f"{count:,} of its replies {STATUS_ADVICE.get(status, f'have the status {status}')}."
 

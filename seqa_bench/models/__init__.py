@@ -32,6 +32,9 @@ def load_models(given: Sequence[ModelLike], options: Options) -> list[Model]:
     'lambda'
     """
     models = [_model(each, options) for each in given]
+    providers = {model.session.endpoint.provider for model in models if isinstance(model, EndpointModel)}
+    if options.base_url and len(providers) > 1:
+        raise SeqaError("--base-url would serve two providers. Set OPENAI_BASE_URL or GOOGLE_GEMINI_BASE_URL instead.")
     for name in options.changed():
         if not any(name in model.reads_options for model in models):
             whose = ", ".join(model.name for model in models)

@@ -62,20 +62,20 @@ def _from_stored(value: Any) -> Reply:
     return Reply(value) if isinstance(value, str) else Reply(*value)
 
 
-def _process_count() -> int:
+def process_count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
 def _own_share(examples: Sequence[Example]) -> Sequence[Example]:
     """Under `accelerate launch`, each process takes its turn of the images."""
-    if _process_count() == 1:
+    if process_count() == 1:
         return examples
     by_image = [list(same) for _, same in groupby(examples, key=lambda example: example.images)]
-    return [example for same in by_image[int(os.environ["RANK"]) :: _process_count()] for example in same]
+    return [example for same in by_image[int(os.environ["RANK"]) :: process_count()] for example in same]
 
 
 def _from_all_processes(replies: dict[Example, Reply]) -> dict[Example, Reply]:
-    if _process_count() == 1:
+    if process_count() == 1:
         return replies
     from accelerate.utils import gather_object
 

@@ -56,7 +56,7 @@ class Model:
 
     def request_identity(self, example: Example) -> tuple[Any, ...] | None:
         """All that shapes the reply, apart from the example itself. `None` if that is not known."""
-        return None if self.version is None else (self.version,)
+        return None if self.version is None else (type(self).__module__, type(self).__qualname__, self.version)
 
     def check_several_images(self) -> None:
         if not self.takes_several_images:

@@ -8,7 +8,7 @@ from typing import Any
 
 from seqa_core.cache import digest
 from seqa_core.errors import SeqaError, first_line
-from seqa_core.writes import MANIFEST
+from seqa_core.writes import read_manifest
 
 ADAPTER_SETTINGS = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -33,7 +33,9 @@ class SavedModel:
         if not self.is_local:
             return self.source
         folder = Path(self.source).resolve()
-        return folder.parent.name if folder.name == "model" and (folder.parent / MANIFEST).exists() else folder.name
+        if read_manifest(folder.parent, "run") and (card := read_manifest(folder, "model").get("card")):
+            return card["method"]  # A run's folder is named after the user's table, which may identify.
+        return folder.name
 
     @property
     def is_adapter(self) -> bool:

@@ -26,11 +26,13 @@ PROBES = Registry("probe", _built_in())
 
 def find_probes(given: Sequence[ProbeLike]) -> list[Probe]:
     """The probes with these names, classes or objects, in the order in which tables list them."""
-    probes = {}
+    probes: dict[str, Probe] = {}
     for each in given:
         found = PROBES.find(each)
         probe = found() if isinstance(found, type) else found
         if not isinstance(probe, Probe):
             raise SeqaError(f"The probe {each} must be a subclass of seqa_bench.probes.Probe.")
-        probes[probe.name] = probe
+        earlier = probes.setdefault(probe.name, probe)
+        if (type(earlier), vars(earlier)) != (type(probe), vars(probe)):
+            raise SeqaError(f"Two different probes are called {probe.name}. Give one of them another `name`.")
     return sorted(probes.values(), key=lambda probe: probe.order)

@@ -56,4 +56,5 @@ class Blank(Shuffled):
     """A black image. It may upset a model that does not otherwise look, so it shows less than `Shuffled` does."""
 
     order = 210
+    tests_image = False
     stand_in = "a black image"

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import polars as pl
+
 from seqa_bench.display.table import percent
 from seqa_bench.probes.probe import Probe
 from seqa_core.example import Example
@@ -12,8 +14,9 @@ KEEPS_ITS_PLACE = re.compile(
     r"(?i)\b(?:of|all|both) (?:the )?(?:above|these|them|options|choices|listed)\b"
     r"|^\W*(?:none|neither|both|all|others?)\W*$"
 )
+_LABEL = r"\(?[a-h]\)?"
 NAMES_OTHER_OPTIONS = re.compile(
-    r"(?i:^\W*(?:both|neither|either|only|options?)?\W*)[A-H]\W*(?:,|&|and|n?or)\W*[A-H]\b"
+    rf"(?i)\W*(?:(?:both|neither|either|only|options?) )?{_LABEL}(?:(?:\s*[,&+/]|,? (?:and|n?or))\s*{_LABEL})+(?!\w)"
 )
 """An option such as "Both A and B" would change its meaning in any rotation."""
 
@@ -39,5 +42,10 @@ class Options(Probe):
             variants.append(example._replace(options=tuple(options)))
         return variants
 
+    def fails(self) -> pl.Expr:
+        """A reply that names no option cannot name the same one."""
+        return super().fails() | ~pl.col("options").list.contains(pl.col("reading")).fill_null(False)
+
     def describe(self, figures: Mapping[str, Any]) -> str:
-        return f"Rotating the options changes its choice for {percent(figures['failure_rate'])} of questions."
+        share = percent(figures["failure_rate"])
+        return f"With the options rotated, it names another one, or none, for {share} of questions."

@@ -1,6 +1,7 @@
 """What every probe takes and gives."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -34,10 +35,11 @@ class Probe:
     is_noise_floor = False
     """Whether it sends the very same request again, past any stored reply, to show what chance alone changes."""
     tests_image = False
-    """Whether its figure is what the right image is worth."""
+    """Whether a clear gain under it shows that a model uses the image."""
 
-    @property
+    @cached_property
     def name(self) -> str:
+        """Its class's, unless you set another."""
         return type(self).__name__.lower()
 
     @property
@@ -75,14 +77,17 @@ class Probe:
                 examples.append(variant)
                 answers.append(self.right_answer(answer))
         rows = with_examples(originals.with_row_index("original")[places], examples)
-        return rows.with_columns(answer=pl.Series(answers, dtype=pl.String))
+        right_answers = pl.Series(answers, dtype=pl.String)
+        if "other_answers" in rows.columns:  # They go with the original's answer, not with a changed one.
+            rows = rows.with_columns(pl.when(pl.col("answer") == right_answers).then("other_answers"))
+        return rows.with_columns(answer=right_answers)
 
     def fails(self) -> pl.Expr:
         """Over pairs of an original and a variant. A missing reply relates to nothing."""
         return ~self.holds(pl.col("original_vote"), pl.col("vote")).fill_null(False)
 
     def measure(self, pairs: pl.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
-        """`pairs` has a row for each variant, with its `vote` and `credit`, its original's, and `fails`."""
+        """`pairs` has a row for each variant, with its `vote` and `credit`, its original's, and whether it `fails`."""
         probed = pairs.group_by("original").agg(pl.col("block").first(), pl.col("fails").any())
         return {
             "failure_rate": resampler.mean(probed["block"], probed["fails"].cast(pl.Float64)),

@@ -9,6 +9,9 @@ import openai
 from seqa_core.data_urls import data_url
 from seqa_core.llm.endpoint import TIMEOUT_SECONDS, Endpoint, Prompt, Reply, ServerError
 
+BLOCKED_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+"""How OpenAI and Azure turn down one prompt for its content."""
+
 
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
@@ -24,6 +27,8 @@ class Client:
         try:
             response = self.client.chat.completions.create(model=self.model, messages=_messages(prompt), **options)
         except openai.APIStatusError as error:
+            if error.code in BLOCKED_CODES:
+                return Reply("", "blocked")
             if error.status_code == HTTPStatus.BAD_REQUEST and (rejected := _rejected_option(error, options)):
                 self.rejected.add(rejected)
                 return self.ask(prompt)

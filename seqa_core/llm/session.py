@@ -85,7 +85,8 @@ class Session:
 
     def _explained(self, error: ServerError) -> str:
         cause = " ".join(str(error).replace(self.endpoint.key(), "[key]").split())[:MAX_CAUSE_CHARACTERS]
-        if error.status == HTTPStatus.UNAUTHORIZED or re.search(r"(?i)api[ _]key", cause):
+        is_about_the_key = re.search(r"(?i)api[ _]key", cause) and "model" not in cause.lower()
+        if error.status == HTTPStatus.UNAUTHORIZED or is_about_the_key:
             # The cause is left out: servers echo parts of a wrong key.
             return f"{self.endpoint.provider} refused the key (HTTP {error.status}). Check it."
         if error.status == HTTPStatus.FORBIDDEN:

@@ -70,15 +70,21 @@ def test_requests_go_in_the_order_of_their_images(fake_llm, demo):
 
 
 def test_a_forbidden_model_is_not_a_wrong_key(fake_llm, demo):
-    server = fake_llm(lambda asked: Failure(403, "Project does not have access to model fake"))
+    server = fake_llm(lambda asked: Failure(403, "This API key does not have access to model fake"))
     with pytest.raises(SeqaError, match=r"does not let you use fake .*access to model"):
         predict(endpoint(server), demo, groups=2)
 
 
-def test_a_question_that_overflows_the_context_is_reported_and_stops_nothing(fake_llm, demo):
-    overflow = Failure(400, "This model's maximum context length is 128 tokens.")
-    server = fake_llm(lambda asked: overflow if "shape" in asked.text else "yes")
-    assert set(predict(endpoint(server), demo, groups=16)["status"]) == {"ok", "too long"}
+@pytest.mark.parametrize(
+    ("failure", "status"),
+    [
+        (Failure(400, "This model's maximum context length is 128 tokens."), "too long"),
+        (Failure(400, "Your image is not allowed.", "content_policy_violation"), "blocked"),
+    ],
+)
+def test_one_question_that_is_turned_down_is_reported_and_stops_nothing(fake_llm, demo, failure, status):
+    server = fake_llm(lambda asked: failure if "shape" in asked.text else "yes")
+    assert set(predict(endpoint(server), demo, groups=16)["status"]) == {"ok", status}
 
 
 def test_testing_an_endpoint_loads_no_torch(fake_llm, python):

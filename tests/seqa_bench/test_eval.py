@@ -127,8 +127,39 @@ def test_rotations_put_each_option_in_each_free_place_once(options):
         assert (sorted(held) == sorted(free)) if option in free else (set(held) == {option})
 
 
-def test_options_that_name_each_other_are_not_rotated():
-    assert Rotation().vary(Example((), "Which?", ("CT", "MRI", "Both A and B")), "CT") == []
+@pytest.mark.parametrize("option", ["Both A and B", "Both (a) and (b)", "a and b", "A + B", "A, B, and C"])
+def test_options_that_name_each_other_are_not_rotated(option):
+    assert Rotation().vary(Example((), "Which?", ("CT", "MRI", option)), "CT") == []
+    assert len(Rotation().vary(Example((), "Which?", ("CT", "MRI", "A or an artefact")), "CT")) == 2
+
+
+def test_a_reply_that_names_no_option_fails_options(choices):
+    assert (
+        evaluate_models([always_yes], choices, probes=["options"])["models"][0]["probes"]["options"]["failure_rate"]
+        == 1
+    )
+
+
+def test_a_group_with_different_answers_gives_a_blind_model_no_gain(demo):
+    rows = demo.rows.with_columns(
+        variant=pl.int_range(pl.len(), dtype=pl.Int32).over("image_id"), group_id=pl.col("id").first().over("image_id")
+    )
+    (model,) = evaluate_models([always_yes], replace(demo, rows=rows))["models"]
+    assert (model["rows"], model["probes"]["shuffled"]["gain"], "reword" in model["probes"]) == (320, 0, False)
+
+
+def test_a_negated_question_does_not_accept_its_originals_other_answers(demo):
+    rows = demo.rows.filter(answer="yes").with_columns(other_answers=pl.lit(["Yes", "present"]))
+    evaluate_models([always_yes], replace(demo, rows=rows), "out", probes=["negate"])
+    assert score_files([Path("out/always_yes/predictions-negate.jsonl")])[0].scores["accuracy"] == 0
+
+
+def test_two_models_with_one_version_do_not_share_stored_replies(demo):
+    def constant(reply):
+        return type(reply, (Model,), {"version": 1, "answer": lambda self, examples: [reply] * len(examples)})
+
+    yes, no = evaluate_models([constant("yes"), constant("no")], demo, probes=["blank"])["models"]
+    assert (yes["accuracy"], no["accuracy"], yes["uses_image"]) == (0.45, 0.05, None)
 
 
 @pytest.mark.parametrize(
