@@ -26,15 +26,18 @@ def first_rule(requested: str | None, trained_priors: Sequence[str], dataset_rev
 
 
 def validated_rule(first: Rule, is_right: Mapping[str, Tensor], image_ids: Tensor) -> Rule:
-    """The most accurate of the priors that validation clearly prefers to the first, or else the first.
+    """The first rule, unless validation clearly prefers another.
 
-    `is_right` says, for each prior, which validation rows its head answers right.
+    `is_right` says, for each prior, which validation rows its head answers right. Each in turn must clearly beat the
+    best so far, so a head that overturns the prior never wins narrowly over one that looks at the image.
     """
     accuracy = {prior: rows.float().mean().item() for prior, rows in is_right.items()}
-    better = [prior for prior, rows in is_right.items() if _lead(rows, is_right[first.prior], image_ids) >= CLEAR_LEAD]
-    if not better:
+    best = first.prior
+    for prior, rows in is_right.items():
+        if _lead(rows, is_right[best], image_ids) >= CLEAR_LEAD:
+            best = prior
+    if best == first.prior:
         return Rule(first.prior, f"{first.reason}, and validation does not clearly prefer another")
-    best = max(better, key=accuracy.__getitem__)
     figures = f"{accuracy[best]:.1%} against {accuracy[first.prior]:.1%} for {first.prior}"
     return Rule(best, f"validation clearly prefers it: {figures}")
 

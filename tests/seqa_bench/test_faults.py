@@ -54,8 +54,8 @@ def content(folder):
 @pytest.mark.parametrize(
     ("command", "moment"),
     [
-        ("build slake", "shutil:copyfile:2"),
-        ("augment slake", "polars:DataFrame.write_parquet:2"),
+        ("build slake", "pathlib:Path.write_bytes:2"),
+        ("augment slake", "seqa_datasets.folder:_write_split:2"),
         ("export slake --format m2i2", "PIL.Image:Image.save:2"),
     ],
 )
@@ -88,7 +88,7 @@ def test_a_full_disk_is_an_error_and_loses_nothing(seqa, slake_files, tiny_flags
     before = content("out")
 
     def no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3500, 3500))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
     result = subprocess.run(SEQA + arguments, preexec_fn=no_room, capture_output=True, text=True)
     assert result.returncode == 1 and "Traceback" not in result.stderr and "too large" in result.stderr
