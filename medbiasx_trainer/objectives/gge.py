@@ -1,5 +1,6 @@
-"""Greedy gradient ensemble (Han et al. 2021), with softmax losses and all branches updated together."""
+"""Greedy gradient ensemble (Han et al. 2021), with its sigmoid losses and all branches updated together."""
 
+from torch import Tensor
 from torch.nn import functional as F
 
 from medbiasx_trainer.objectives.method import Method, Outputs, Targets, Terms
@@ -12,9 +13,14 @@ class Gge(Method):
 
     def terms(self, outputs: Outputs, targets: Targets) -> Terms:
         joint, question = outputs["logits"].float(), outputs["question_logits"].float()
-        after_prior = (F.one_hot(targets.labels, joint.shape[-1]) - targets.priors).relu()
-        after_question = (after_prior - question.detach().softmax(-1)).relu()
+        truth = F.one_hot(targets.labels, joint.shape[-1]).float()
         return {
-            "residual_ce": F.cross_entropy(joint, after_question),
-            "question": F.cross_entropy(question, after_prior),
+            "residual": _residual_loss(joint, truth, targets.priors + question.detach().sigmoid()),
+            "question": _residual_loss(question, truth, targets.priors),
         }
+
+
+def _residual_loss(logits: Tensor, truth: Tensor, biased_scores: Tensor) -> Tensor:
+    """The target is the loss's negative gradient at the biased scores: it shrinks as they grow, but never to 0."""
+    target = 2 * truth * (-2 * truth * biased_scores).sigmoid()
+    return F.binary_cross_entropy_with_logits(logits, target, reduction="sum") / len(logits)
