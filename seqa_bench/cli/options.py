@@ -21,7 +21,9 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="OURS=YOURS", help="Name a column of your table, as in question=Frage; repeatable."),
 ]
-Paraphraser = Annotated[str, Option(help="What writes the rewrites: bank, rules, gemini[:MODEL] or openai:MODEL.")]
+Paraphraser = Annotated[
+    str, Option(help="What writes the rewrites: bank, rules, gemini[:MODEL], openai:MODEL or package.module:Name.")
+]
 BaseUrl = Annotated[str | None, Option(help="The LLM server, as in http://localhost:8000/v1.", rich_help_panel="LLM")]
 Concurrency = Annotated[int, Option(help="Requests in flight at once.", rich_help_panel="LLM")]
 Rate = Annotated[int, Option(help="The most requests in any minute.", rich_help_panel="LLM")]
