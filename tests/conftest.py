@@ -102,8 +102,10 @@ def tiny_tokenizer():
 @pytest.fixture(scope="session")
 def tiny(tiny_backbone, tiny_tokenizer, tmp_path_factory):
     """Settings for a model that trains in a moment."""
+    import torch
     from transformers import BertConfig, BertModel
 
+    torch.manual_seed(0)
     folder = tmp_path_factory.mktemp("text")
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
     BertModel(BertConfig(vocab_size=len(tiny_tokenizer), **sizes)).save_pretrained(folder)

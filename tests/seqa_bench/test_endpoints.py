@@ -90,6 +90,7 @@ def test_one_question_that_is_turned_down_is_reported_and_stops_nothing(fake_llm
 def test_testing_an_endpoint_loads_no_torch(fake_llm, python):
     server = fake_llm(lambda asked: "yes")
     command = ["eval", "openai:fake", "--base-url", server.url, "--data=demo", "--groups=2", "--out=out"]
+    command.append("--format=markdown")  # A narrow terminal would wrap the name.
     result = python("-X", "importtime", "-m", "seqa_bench.cli", *command)
     assert " torch" not in result.stderr and "medbiasx_trainer" not in result.stderr
     assert "openai:fake †" in result.stdout and Path("out/openai-fake/predictions-repeat.jsonl").is_file()

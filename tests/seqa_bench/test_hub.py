@@ -11,7 +11,9 @@ NO_VIEWER = "import datasets; datasets.config.USE_PARQUET_EXPORT = False\n"
 
 
 def test_a_run_is_pushed_and_loads_from_an_empty_cache(hub, seqa, python, slake_files, tiny_flags):
-    seqa("run", "slake", "--from", slake_files, "--out", "run", "--epochs", 3, *tiny_flags)
+    # Long enough that no answer is a near tie, which the rounding of cached features could tip.
+    training = ["--epochs", 80, "--set=learning_rate=0.01", *tiny_flags]
+    seqa("run", "slake", "--from", slake_files, "--out", "run", *training)
     for folder in ("dataset", "model"):
         Path("run", folder, "private-notes.txt").write_text("mine")
     for what, repo in (("run/dataset", "seqa/slake-ld"), ("run", "me/model"), ("tar_sc", "me/my_metric")):
