@@ -21,6 +21,7 @@ from seqa_bench.models.saved import SavedModel
 from seqa_core.errors import unknown
 from seqa_core.example import Example
 from seqa_core.extras import import_extra
+from seqa_core.rows import has_several_images
 from seqa_datasets import Corpus
 
 
@@ -83,7 +84,7 @@ def lora_trainer(name: str, corpus: Corpus, **settings: Any) -> LoraTrainer:
     saved = SavedModel(name)
     base = generative_model(saved.base, Options(tiles=lora.tiles, dtype="float32" if args.use_cpu else "auto"))
     train = _Rows(corpus.split("train"))
-    if "more_images" in train.rows.columns and train.rows["more_images"].list.len().max():
+    if has_several_images(train.rows):
         base.check_several_images()
     if saved.is_adapter:
         model = peft.PeftModel.from_pretrained(base.network, name, is_trainable=True)

@@ -35,6 +35,11 @@ def image_lists(rows: pl.DataFrame) -> pl.Expr:
     return pl.concat_list("image", pl.col("more_images").fill_null([]))
 
 
+def has_several_images(rows: pl.DataFrame) -> bool:
+    """Whether any row shows more than one image."""
+    return "more_images" in rows.columns and bool((rows["more_images"].list.len() > 0).any())
+
+
 def image_paths(rows: pl.DataFrame) -> list[str]:
     """Every image that the rows name, once each.
 

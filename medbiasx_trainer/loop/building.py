@@ -13,6 +13,7 @@ from medbiasx_trainer.loop.processes import own_share, processes
 from medbiasx_trainer.loop.trainer import MedBiasXTrainer
 from seqa_core.cache import digest
 from seqa_core.errors import SeqaError
+from seqa_core.rows import has_several_images
 from seqa_datasets import Corpus
 
 
@@ -22,7 +23,7 @@ def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArgu
     rows = corpus.split("train").filter(pl.col("answer").str.strip_chars() != "")
     if rows.is_empty():
         raise SeqaError(f"No training row of {corpus.about.name} has an answer.")
-    if "more_images" in rows.columns and (rows["more_images"].list.len() > 0).any():
+    if has_several_images(rows):
         raise SeqaError("Our classifier cannot take several images. Fine-tune a chat model that can, with --model.")
     args.remove_unused_columns = False
     set_seed(args.seed)

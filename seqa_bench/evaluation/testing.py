@@ -14,7 +14,6 @@ from seqa_bench.evaluation.files import file_name, remove_results, write_replies
 from seqa_bench.evaluation.plan import Plan, Replies
 from seqa_bench.evaluation.questions import Questions
 from seqa_bench.evaluation.verdict import verdict
-from seqa_bench.examples import examples_of
 from seqa_bench.models import Model, ModelLike, Options, load_models
 from seqa_bench.models.asking import is_main_process
 from seqa_bench.probes import ProbeLike
@@ -22,6 +21,7 @@ from seqa_bench.scoring.results import score_table
 from seqa_core import __version__
 from seqa_core.errors import SeqaError
 from seqa_core.notes import log
+from seqa_core.rows import has_several_images
 from seqa_core.writes import check_writable, folder_lock, write_manifest
 from seqa_datasets import Corpus
 from seqa_datasets.audit import blind_predictions
@@ -83,7 +83,7 @@ def evaluate_models(
     if plan.rewords and not corpus.split(split)["variant"].max():
         corpus = with_rewrites(corpus)
     questions = Questions(corpus, split, groups)
-    if any(len(example.images) > 1 for example in examples_of(questions.originals)):
+    if has_several_images(questions.originals):
         for model in loaded:  # Before the first model's work, not after it.
             model.check_several_images()
     with folder_lock(folder) if folder else nullcontext():

@@ -9,12 +9,11 @@ import torch
 from torch import Tensor
 from transformers import BlipForQuestionAnswering
 
-from seqa_bench.models.huggingface.generative import GREEDY, Generative
+from seqa_bench.models.huggingface.generative import GREEDY, IGNORED_LABEL, Generative
 from seqa_core.example import Example
 from seqa_core.images import open_image
 from seqa_core.llm import Reply
 
-IGNORED_LABEL = -100
 ENCODER_BATCH_SIZE = 32
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForImageTextToText
 
-from seqa_bench.models.huggingface.generative import GREEDY, Generative
+from seqa_bench.models.huggingface.generative import GREEDY, IGNORED_LABEL, Generative
 from seqa_bench.models.huggingface.packing import Pack, Prefix, read_prefix
 from seqa_bench.models.options import THINKING_TOKENS, Options
 from seqa_bench.models.saved import SavedModel
@@ -17,7 +17,6 @@ from seqa_core.images import open_image
 from seqa_core.llm import Reply
 from seqa_core.notes import log
 
-IGNORED_LABEL = -100
 PLAIN_BATCH_SIZE = 8
 MAX_PACKED_TOKENS = 4096
 """A pack is decoded once it has cached this many tokens, which bounds its memory however long the prefixes are."""

@@ -14,6 +14,7 @@ from seqa_core.example import Example
 from seqa_core.llm import Reply
 from seqa_core.writes import MANIFEST
 
+IGNORED_LABEL = -100
 GREEDY = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_repeat_ngram_size": 0}
 
 
