@@ -9,6 +9,7 @@ from seqa_core.errors import SeqaError, unknown
 from seqa_metrics.grading import TRUTH_VALUES, YES_OR_NO, grade_case
 from seqa_metrics.inputs import Values, columns
 from seqa_metrics.normalization import normalize_answers
+from seqa_metrics.reading import may_commit_to_nothing
 from seqa_metrics.reading.markup import MAY_HAVE_MARKUP, unwrap
 from seqa_metrics.reading.options import MAY_LIST_OPTIONS
 
@@ -76,7 +77,8 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
     """Add each row's `credit` from 0 to 1, its `reading`, its `vote`, and its normalised reference as `truth`.
 
     `rows` has `predictions`, and perhaps `references`, `questions`, `options`, `other_answers` and `answer_types`.
-    A missing or blank prediction earns nothing, and its reading and vote are null. The `judge` scorer also adds
+    A missing or blank prediction earns nothing, and its reading is null. A reply that commits to nothing has an empty
+    reading. The vote of both is null, so that they agree with no other reply. The `judge` scorer also adds
     `is_referred`, for the rows that it was asked about, and its `verdict` on them.
     """
     if scorer == "judge" and judge is None:
@@ -91,7 +93,10 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
     # Most short answers are settled by now, a column at a time. The others are read one distinct case at a time.
     is_open_to_reading = ~is_match
     if scorer == "exact":
-        is_open_to_reading &= is_sentence | _matches(cases["text"], _HAS_A_LETTER)
+        short_replies = cases["text"].filter(~is_match & ~is_sentence).unique()
+        evasive_replies = [text for text in short_replies if may_commit_to_nothing(text)]
+        is_evasive = cases["text"].is_in(pl.Series(evasive_replies, dtype=pl.String).implode())
+        is_open_to_reading &= is_sentence | is_evasive | _matches(cases["text"], _HAS_A_LETTER)
     is_settled = said.is_in(YES_OR_NO) & truth.is_in(YES_OR_NO)
     has_choices = (cases["options"].list.len() > 0) | cases["questions"].str.contains(MAY_LIST_OPTIONS)
     needs_reading = (is_open_to_reading & ~is_settled) | has_choices | (cases["other_answers"].list.len() > 0)
@@ -102,7 +107,10 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
     if judge is not None:
         grades = _with_verdicts(cases, grades, has_choices, judge)
     is_given = rows["predictions"].str.contains(r"\S")
-    return rows.with_columns(grades.with_columns(pl.when(is_given).then(pl.col("reading", "vote"))))
+    grades = grades.with_columns(
+        reading=pl.when(is_given).then("reading"), vote=pl.when(is_given & (pl.col("vote") != "")).then("vote")
+    )
+    return rows.with_columns(grades)
 
 
 def _with_verdicts(cases: pl.DataFrame, grades: pl.DataFrame, has_choices: pl.Series, judge: Judge) -> pl.DataFrame:
@@ -117,6 +125,8 @@ def _with_verdicts(cases: pl.DataFrame, grades: pl.DataFrame, has_choices: pl.Se
     verdict = verdict.scatter(is_referred.arg_true(), pl.Series(verdicts(referred, judge), dtype=pl.Boolean))
     return grades.with_columns(
         credit=pl.when(verdict).then(1.0).otherwise("credit"),
+        # A reply that the judge credits did answer, even if the rules found no answer in it.
+        reading=pl.when(verdict & (grades["reading"] == "")).then("truth").otherwise("reading"),
         vote=pl.when(verdict).then("truth").otherwise("vote"),
         is_referred=is_referred,
         verdict=verdict,

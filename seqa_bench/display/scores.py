@@ -15,7 +15,7 @@ LABELS = {
     "pair_accuracy": "Pair accuracy",
     "tar_sc": "TAR-SC",
     "all_correct": "Groups all correct",
-    "inconsistent": "Groups with differing answers",
+    "inconsistent": "Groups without one steady answer",
     "consistently_wrong": "Groups consistently wrong",
     "consistency_level": "Consistency level (a count)",
 }

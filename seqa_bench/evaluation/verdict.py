@@ -40,7 +40,7 @@ def caveats(scores: dict[str, Any]) -> Iterator[str]:
     if "rule" in scores:
         yield f"It answers by the rule {scores['rule']}."
     if unanswered := scores["dataset_rows"]["unanswered"]:
-        yield f"{unanswered:,} of its replies commit to no answer. They count as wrong, but agree with each other."
+        yield f"{unanswered:,} of its replies commit to no answer. They count as wrong, and agree with no other reply."
     for status, count in scores["statuses"].items():
         yield f"{count:,} of its replies {STATUS_ADVICE.get(status, f'have the status {status}')}."
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
-
 from seqa_bench.display.table import percent
 from seqa_bench.probes.probe import Probe
 from seqa_core.example import Example
@@ -41,10 +39,6 @@ class Options(Probe):
                 options[place] = example.options[source]
             variants.append(example._replace(options=tuple(options)))
         return variants
-
-    def fails(self) -> pl.Expr:
-        """A reply that names no option cannot name the same one."""
-        return super().fails() | ~pl.col("options").list.contains(pl.col("reading")).fill_null(False)
 
     def describe(self, figures: Mapping[str, Any]) -> str:
         share = percent(figures["failure_rate"])

@@ -83,7 +83,7 @@ class Probe:
         return rows.with_columns(answer=right_answers)
 
     def fails(self) -> pl.Expr:
-        """Over pairs of an original and a variant. A missing reply relates to nothing."""
+        """Over pairs of an original and a variant. A reply that is missing, or commits to nothing, always fails."""
         return ~self.holds(pl.col("original_vote"), pl.col("vote")).fill_null(False)
 
     def measure(self, pairs: pl.DataFrame, resampler: Resampler) -> dict[str, Estimate]:

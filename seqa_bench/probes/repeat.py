@@ -22,4 +22,5 @@ class Repeat(Probe):
         return model.samples
 
     def describe(self, figures: Mapping[str, Any]) -> str:
-        return f"Asked the very same again, it changes its answer for {percent(figures['failure_rate'])} of questions."
+        share = percent(figures["failure_rate"])
+        return f"Asked the very same again, it does not keep to one answer for {share} of questions."

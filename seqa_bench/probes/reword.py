@@ -22,4 +22,5 @@ class Reword(Probe):
         return questions.rows.filter(pl.col("variant") > 0).join(places, on="group_id", maintain_order="left")
 
     def describe(self, figures: Mapping[str, Any]) -> str:
-        return f"Rewording changes its answer for {percent(figures['failure_rate'])} of questions."
+        share = percent(figures["failure_rate"])
+        return f"Across rewordings, it does not keep to one answer for {share} of questions."

@@ -131,8 +131,8 @@ def _notes(scores: dict[str, Any]) -> Iterator[str]:
         yield f"{scores['missing']:,} of {rows:,} predictions are missing or empty, and count as wrong."
     if scores["unanswered"]:
         yield (
-            f"{scores['unanswered']:,} of {rows:,} replies commit to no answer, and count as wrong. "
-            "They refuse, hedge, stray from the question, or end while still reasoning."
+            f"{scores['unanswered']:,} of {rows:,} replies commit to no answer. They refuse, hedge, stray from the "
+            "question, or end while still reasoning. They count as wrong, and agree with no other reply."
         )
     if "judge" in scores:
         judge = scores["judge"]

@@ -11,6 +11,7 @@ from seqa_metrics.normalization import normalize_answer
 from seqa_metrics.reading import yes_no
 from seqa_metrics.reading.choices import named_option
 from seqa_metrics.reading.clauses import DOUBTED, clauses
+from seqa_metrics.reading.lexicon import DOUBT, MAYBE, Term, tokens
 from seqa_metrics.reading.options import lone_letter, split_options
 from seqa_metrics.reading.questions import Question, read_question
 from seqa_metrics.reading.sentences import sentences
@@ -21,7 +22,7 @@ MAX_BARE_WORDS = 3
 
 
 class Reading(NamedTuple):
-    """What a reply commits to. Two replies give the same answer when their `vote` is equal."""
+    """What a reply commits to. Two replies give the same answer when their `vote` is equal and not empty."""
 
     form: Literal["yes/no", "option", "letter", "phrase", "nothing"]
     answer: str
@@ -63,6 +64,16 @@ def read(text: str, question: str = "", options: Sequence[str] = ()) -> Reading:
     return _open_reading(text, asked, word)
 
 
+def may_commit_to_nothing(text: str) -> bool:
+    """Whether a short reply has words of refusal or doubt, so that it must be read to see if it answers at all.
+
+    >>> [may_commit_to_nothing(text) for text in ("I don't know", "maybe", "yes and no", "left lung")]
+    [True, True, True, False]
+    """
+    said = tokens(text)
+    return DOUBT in said or MAYBE in said or yes_no.stated(text) == yes_no.BOTH
+
+
 def _open_reading(text: str, asked: Question, stated: str | None) -> Reading:
     said = answering_statement(text, asked)
     terms = key_terms(said, asked)
@@ -93,10 +104,13 @@ def _is_bare(text: str) -> bool:
 
 
 def _bare(text: str) -> Reading:
-    """A short reply that is no refusal stands for itself."""
+    """A short reply stands for itself, unless it is a refusal or a mere "maybe"."""
     if not _is_bare(text) or not sentences(text):
         return NOTHING
     if any(phrase.role == DOUBTED for clause in clauses(text) for phrase in clause):
+        return NOTHING
+    said = tokens(text)
+    if MAYBE in said and not any(isinstance(token, Term) for token in said):
         return NOTHING
     answer = normalize_answer(text)
     return Reading("phrase", answer, answer)

@@ -35,7 +35,8 @@ def test_the_report_in_a_browser(demo):
         page.goto(address := Path("out/report.html").resolve().as_uri())
         assert [url for url in requests if not url.startswith("data:")] == [address] and not errors
         steady = page.inner_text("#verdict section.blind >> nth=0")
-        assert "changes its answer for 0.0% of questions" in steady and "no clear sign that it uses the image" in steady
+        assert "does not keep to one answer for 0.0% of questions" in steady
+        assert "no clear sign that it uses the image" in steady
         assert corpus.fingerprint in page.inner_text("footer")
         page.click("summary >> nth=1")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
@@ -60,6 +61,7 @@ def test_scored_files_get_a_report_and_plots(demo):
     results = score_files([Path("a.jsonl"), Path("b.jsonl")])
     write_report(results, Path("r.html"))
     page = Path("r.html").read_text()
-    assert "changes its answer for 2.5% of questions" in page and "changes its answer for 0.0% of questions" in page
+    assert "does not keep to one answer for 2.5% of questions" in page
+    assert "does not keep to one answer for 0.0% of questions" in page
     save_plots(results[0], Path("plots"))
     assert Path("plots/consistency.pdf").read_bytes().startswith(b"%PDF")

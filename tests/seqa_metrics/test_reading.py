@@ -248,7 +248,6 @@ def test_letters_in_a_question_are_not_always_options(question):
     ("question", "replies"),
     [
         ("Is there a mass?", ["Yes, in the liver.", "**Yes**", "A mass is present."]),
-        ("Is there a mass?", ["I cannot tell.", "Sorry, I am unable to say."]),
         (
             "Where is the mass?",
             ["In this chest X-ray it is in the right lower lobe of the lung.", "RLL", "lower right lung"],
