@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from seqa_core.cache import digest, file_digest
 from seqa_core.llm import Endpoint, Prompt, ReplyStore, Session
+from seqa_core.llm.batches import ask_in_halves, items_schema, numbered_json, read_items
 from seqa_core.notes import log
-from seqa_datasets.paraphrase.batches import ask_in_halves, items_schema, read_items
 from seqa_datasets.paraphrase.confirmation import confirm
 from seqa_datasets.paraphrase.interface import Request, Rewrite
 
@@ -84,9 +82,9 @@ class LlmParaphraser:
         return digest(self.session.endpoint.identity, self.instructions, self._item(request), image, request.round)
 
     def _prompt(self, batch: Sequence[Request]) -> Prompt:
-        items = [{"id": number, **self._item(request)} for number, request in enumerate(batch)]
+        items = [self._item(request) for request in batch]
         image = batch[0].example[0] if self.send_images else None
-        return Prompt(self.instructions, orjson.dumps(items).decode(), image, SCHEMA)
+        return Prompt(self.instructions, numbered_json(items), image, SCHEMA)
 
     def _unasked_batches(self, keyed: Batch) -> list[Batch]:
         stored = self.store.get(key for key, _ in keyed)

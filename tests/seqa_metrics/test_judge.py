@@ -7,7 +7,8 @@ from typer.testing import CliRunner
 
 from seqa_bench.cli import app
 from seqa_core import SeqaError
-from seqa_core.llm import Endpoint
+from seqa_core.cache import digest
+from seqa_core.llm import Endpoint, ReplyStore
 from seqa_metrics import judge, tar_sc
 from seqa_metrics.summary import summarize
 
@@ -56,6 +57,15 @@ def test_one_failing_case_costs_no_other_its_verdict_and_is_asked_again(fake_llm
     server.answer, before = credits_the_stomach, len(server.asked)
     assert summarize(table, "judge", endpoint)["accuracy"] == 1
     assert len(server.asked) == before + 1
+
+
+def test_a_verdict_stored_by_an_earlier_release_is_not_asked_for_again(fake_llm):
+    server = fake_llm(credits_the_stomach)
+    endpoint = Endpoint("openai", "fake", server.url)
+    item = {"question": "What is it?", "accepted": ["hernia"], "reply": "A bulge."}
+    ReplyStore().put({digest(endpoint.identity, judge.INSTRUCTIONS, item): True})
+    assert summarize(table_of([("What is it?", "hernia", "A bulge.")]), "judge", endpoint)["accuracy"] == 1
+    assert not server.asked
 
 
 def test_the_command_and_the_functions_take_a_judge(fake_llm, monkeypatch):
