@@ -1,6 +1,7 @@
 """Commands that print figures."""
 
 import json
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -92,4 +93,7 @@ def audit(
 
 def print_tables(tables: Iterable[Table], style: str = "table") -> None:
     """Print tables to standard output, in the named format."""
-    print("\n".join(map(choose("format", style, FORMATS), tables)), end="")
+    text = "\n".join(map(choose("format", style, FORMATS), tables))
+    # On Windows, redirected output has a code page that lacks most letters, and an answer may be in any script.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, errors="backslashreplace").decode(encoding), end="")

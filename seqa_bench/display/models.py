@@ -29,7 +29,7 @@ def models_table(scores: dict[str, Any]) -> Table:
         rows.append([*row, "-"] if is_compared else row)
     if is_compared:
         header.append("Accuracy against the first")
-    return Table(_title(scores), header, rows)
+    return Table(_title(scores), header, rows, may_turn=True)
 
 
 def spread_of(values: list[float | None]) -> dict[str, float | None]:

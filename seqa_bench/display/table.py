@@ -1,8 +1,6 @@
-"""A table of text, and its formats. Whatever a cell holds stays text in each."""
+"""A table of text, as Markdown and as LaTeX. Whatever a cell holds stays text in each."""
 
-import io
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +8,13 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Table:
+    """Cells of text. The first column labels the rows."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    may_turn: bool = False
+    """Whether it reads as well with its rows as columns, which a narrow terminal may need."""
 
 
 def figure(scores: dict[str, Any], name: str, signed: bool = False) -> str:
@@ -35,23 +37,6 @@ def percent(share: float) -> str:
 def plain(text: str) -> str:
     """One line, with no control characters."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
-
-
-def terminal(table: Table) -> str:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column
-    from rich.table import Table as RichTable
-
-    columns = (
-        Column(plain(name), justify="right" if i else "left", overflow="fold") for i, name in enumerate(table.header)
-    )
-    grid = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in table.rows:
-        grid.add_row(*map(plain, row))
-    text = io.StringIO()
-    Console(file=text, markup=False, emoji=False, width=shutil.get_terminal_size((160, 24)).columns).print(grid)
-    return f"{plain(table.title)}\n{text.getvalue()}"
 
 
 def markdown_text(text: str) -> str:
@@ -89,4 +74,10 @@ def latex(table: Table) -> str:
     return "\n".join([*lines, header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
-FORMATS: dict[str, Callable[[Table], str]] = {"table": terminal, "markdown": markdown, "latex": latex}
+def _terminal(table: Table) -> str:
+    from seqa_bench.display.terminal import terminal  # It imports this file.
+
+    return terminal(table)
+
+
+FORMATS: dict[str, Callable[[Table], str]] = {"table": _terminal, "markdown": markdown, "latex": latex}
