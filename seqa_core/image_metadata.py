@@ -6,9 +6,16 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from seqa_core.images import count_frames, dicom_header, is_deep_colour, open_image, opened
+from seqa_core.images import (
+    JPEG_START,
+    TURNED_ORIENTATIONS,
+    count_frames,
+    dicom_header,
+    is_deep_colour,
+    open_image,
+    opened,
+)
 
-JPEG_START = b"\xff\xd8"
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 """Any marker that starts a segment or ends the image. The bytes left out may follow 0xFF inside a scan."""
 _END_OF_IMAGE, _START_OF_SCAN, _JFIF, _EXIF, _ADOBE = 0xD9, 0xDA, 0xE0, 0xE1, 0xEE
@@ -22,7 +29,6 @@ _PNG_CHUNK_OVERHEAD = 12
 """A chunk's length, name and checksum."""
 _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _UPRIGHT = 1
-_TURNED = range(2, 9)
 
 
 def without_metadata(path: Path, frame: int | None = None) -> bytes:
@@ -56,7 +62,7 @@ def without_metadata(path: Path, frame: int | None = None) -> bytes:
 
 def _orientation(image: Image.Image) -> int:
     orientation = image.getexif().get(ExifTags.Base.Orientation, _UPRIGHT)
-    return int(orientation) if orientation in _TURNED else _UPRIGHT
+    return int(orientation) if orientation in TURNED_ORIENTATIONS else _UPRIGHT
 
 
 def _bare_jpeg(content: bytes, orientation: int) -> bytes:

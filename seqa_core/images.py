@@ -15,7 +15,13 @@ from seqa_core.limits import IMAGE_PIXELS
 
 ImageLike = Image.Image | Path | str
 
+JPEG_START = b"\xff\xd8"
+TURNED_ORIENTATIONS = range(2, 9)
+"""The EXIF orientations of an image that must be turned or mirrored to be upright."""
+_DRAFT_SURPLUS = 3
+"""The decoder shrinks a JPEG coarsely, so it must leave this many times the pixels that are wanted along a side."""
 _START_BYTES = 348
+"""Enough to hold the mark of each format that is told by its start."""
 _NIFTI_MARKS = {344: (b"n+1\0", b"ni1\0"), 4: (b"n+2\0", b"ni2\0")}
 """By their place in the file."""
 _TOP_BYTE_OF_12_BITS = 15
@@ -50,6 +56,29 @@ def open_image(source: ImageLike, frame: int | None = None) -> Image.Image:
         if is_deep_colour(image):
             return _as_rgb(_deep_colour(image, path))
         return _as_rgb(image)
+
+
+def grey_square(path: Path, side: int) -> tuple[Image.Image, tuple[int, int]]:
+    """An image as a small, upright, grey square, and the size that it has in full.
+
+    A JPEG is decoded without its colours and at a fraction of its size, which is several times quicker.
+    """
+    if is_jpeg(path):
+        with opened(path) as image:
+            is_turned = image.getexif().get(ExifTags.Base.Orientation) in TURNED_ORIENTATIONS
+            if image.mode in ("L", "RGB") and not is_turned:
+                size = image.size
+                drafted = image.draft("L", (_DRAFT_SURPLUS * side, _DRAFT_SURPLUS * side))
+                # The draft's size is rounded up. Without its true extent, the picture would shift.
+                extent = drafted[1] if drafted else None
+                return image.convert("L").resize((side, side), Image.Resampling.LANCZOS, extent), size
+    whole = open_image(path)
+    return whole.convert("L").resize((side, side), Image.Resampling.LANCZOS), whole.size
+
+
+def is_jpeg(path: Path) -> bool:
+    """Whether a file is a JPEG, whatever its name."""
+    return _start(path).startswith(JPEG_START)
 
 
 def check_image(path: Path) -> None:

@@ -14,8 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from seqa_core.image_metadata import JPEG_START
-from seqa_core.images import open_image
+from seqa_core.images import grey_square, is_jpeg, open_image
 from seqa_core.notes import progress
 from seqa_datasets.linking import clusters
 
@@ -65,10 +64,12 @@ def find_copies(paths: Mapping[str, str], splits: Sequence[Sequence[str]]) -> di
         made = progress(pool.map(_sketch, paths.values()), "Comparing images", len(paths))
         sketches = dict(zip(paths, made, strict=True))
     splits = [[name for name in names if sketches[name].detail.std() >= FLAT_CONTRAST] for names in splits]
+    splits = [names for names in splits if names]
+    thumbnails = [np.stack([_thumbnail(sketches[name]) for name in names]) for names in splits]
     likely: set[tuple[str, str]] = set()
-    for one, other in combinations([names for names in splits if names], 2):
-        thumbnails = [np.stack([_thumbnail(sketches[name]) for name in names]) for names in (other, one)]
-        likely.update((other[row], one[column]) for row, column in _likely_pairs(*thumbnails))
+    for earlier, later in combinations(range(len(splits)), 2):
+        for row, column in _likely_pairs(thumbnails[later], thumbnails[earlier]):
+            likely.add((splits[later][row], splits[earlier][column]))
     grain = lru_cache(maxsize=256)(lambda name: _grain(paths[name]))
 
     def are_copies(first: str, second: str) -> bool:
@@ -83,11 +84,8 @@ def find_copies(paths: Mapping[str, str], splits: Sequence[Sequence[str]]) -> di
 
 
 def _sketch(path: str) -> _Sketch:
-    image = open_image(path)
-    with Path(path).open("rb") as file:
-        is_lossy = file.read(len(JPEG_START)) == JPEG_START
-    detail = image.convert("L").resize((DETAIL_SIDE, DETAIL_SIDE), Image.Resampling.LANCZOS)
-    return _Sketch(np.asarray(detail), image.size, is_lossy)
+    detail, size = grey_square(Path(path), DETAIL_SIDE)
+    return _Sketch(np.asarray(detail), size, is_lossy=is_jpeg(Path(path)))
 
 
 def _thumbnail(sketch: _Sketch) -> np.ndarray:

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image
 from pydicom import Dataset, uid
 
 from seqa_core import SeqaError
 from seqa_core.image_metadata import without_metadata
-from seqa_core.images import check_image, open_image
+from seqa_core.images import check_image, grey_square, open_image
 from tests.hospital import MARKER, dicom, picture, save_deep_png, save_dicom, save_marked
 
 
@@ -166,3 +166,16 @@ def test_removing_metadata_changes_no_pixel_and_codes_no_jpeg_again(kind, orient
     assert open_image(clean) == open_image(source)
     assert without_metadata(clean) == content
     assert suffix != "jpg" or content[content.index(b"\xff\xda") :] in source.read_bytes()
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_jpegs_grey_square_is_that_of_the_whole_image(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    stripes = np.tile(np.arange(1027) // 50 % 2 * 200, (601, 1)).astype(np.uint8)
+    Image.fromarray(stripes).convert("RGB").save(tmp_path / "a.jpg", exif=exif)
+    square, size = grey_square(tmp_path / "a.jpg", 64)
+    whole = open_image(tmp_path / "a.jpg")
+    expected = whole.convert("L").resize((64, 64), Image.Resampling.LANCZOS)
+    assert size == whole.size
+    assert np.abs(np.asarray(square, float) - np.asarray(expected)).max() <= 8
