@@ -64,13 +64,23 @@ def _normalized(answer: str) -> str:
     return TRUTH_VALUES.get(normalized, normalized)
 
 
+def right_place(reference: str, options: tuple[str, ...]) -> int | None:
+    """The place of the one option that a reference gives, by its text or by its letter.
+
+    >>> [right_place(reference, ("ulna", "radius")) for reference in ("Radius", "A", "A, B")]
+    [1, 0, None]
+    """
+    place = option_with_text(reference, options)
+    if place is not None:
+        return place
+    places = named_letters(reference, len(options))
+    return places.pop() if len(places) == 1 else None
+
+
 @lru_cache(maxsize=65536)
 def _right_option(reference: str, options: tuple[str, ...]) -> str | None:
-    """The normalised text of the option that a reference gives, by that text or by its letter."""
-    place = option_with_text(reference, options)
-    if place is None:
-        letters = named_letters(reference, len(options))
-        place = letters.pop() if len(letters) == 1 else None
+    """The normalised text of the option that a reference gives."""
+    place = right_place(reference, options)
     return None if place is None else normalize_answer(options[place])
 
 

@@ -26,20 +26,30 @@ class Plan:
         self.rewords = any(isinstance(probe, Reword) for probe in self.probes)
 
     def ask(self, model: Model, questions: Questions) -> Replies:
+        """The model's replies to the questions, and to the variants of each probe that runs on it."""
         tables: Replies = {None: questions.rows if self.rewords else questions.originals}
+        repeats: Replies = {}
         for probe in self.probes:
-            if probe.name in self.named or probe.runs_by_default(model):
+            if probe.name not in self.named and not probe.runs_by_default(model):
+                continue
+            if isinstance(probe, Reword):  # Its variants are among the dataset's own rows.
+                applies = questions.rows.height > questions.originals.height
+            else:
                 variants = probe.variants(questions)
-                if variants.is_empty() and probe.name in self.named:
-                    log.info(f"The probe {probe.name} applies to none of these questions.")
-                elif variants.height and not isinstance(probe, Reword):
+                applies = not variants.is_empty()
+                if applies and probe.is_noise_floor:
+                    repeats[probe] = _labelled(variants, probe)
+                elif applies:
                     tables[probe] = _labelled(variants, probe)
-        replies: Replies = {}
-        # All variants go together, so that an image is encoded once whichever probe shows it.
-        for attempt, is_repeat in enumerate((False, True)):
-            now = {probe: table for probe, table in tables.items() if bool(probe and probe.is_noise_floor) == is_repeat}
-            replies.update(zip(now, answered(model, list(now.values()), attempt), strict=True))
-        return replies
+            if not applies and probe.name in self.named:
+                log.info(f"The probe {probe.name} applies to none of these questions.")
+        # A repeat is a second attempt, so that it does not get the stored reply of the first.
+        return _answered(model, tables, attempt=0) | _answered(model, repeats, attempt=1)
+
+
+def _answered(model: Model, tables: Replies, attempt: int) -> Replies:
+    """All tables go to the model together, so that an image is encoded once whichever probe shows it."""
+    return dict(zip(tables, answered(model, list(tables.values()), attempt), strict=True))
 
 
 def _labelled(variants: pl.DataFrame, probe: Probe) -> pl.DataFrame:

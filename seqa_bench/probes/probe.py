@@ -69,7 +69,9 @@ class Probe:
 
     def variants(self, questions: "Questions") -> pl.DataFrame:
         """All variants as rows. Their column `original` is the place of the row that each one varies."""
-        originals = questions.originals
+        return self._variants_of(questions.originals)
+
+    def _variants_of(self, originals: pl.DataFrame) -> pl.DataFrame:
         places, examples, answers = [], [], []
         for place, (example, answer) in enumerate(zip(examples_of(originals), originals["answer"], strict=True)):
             for variant in self.vary(example, answer):

@@ -1,6 +1,7 @@
 """Multiple choice: the options that a question lists, and the letters that a reply names."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from string import ascii_uppercase
@@ -45,12 +46,7 @@ def split_options(question: str) -> tuple[str, tuple[str, ...]]:
     >>> split_options("Which bone? (A) ulna (B) radius")
     ('Which bone?', ('ulna', 'radius'))
     """
-    marks: list[re.Match[str]] = []
-    for mark in _OPTION_MARK.finditer(question):
-        if mark[1] in "Aa" and len(marks) < 2:
-            marks = [mark]
-        elif marks and ord(mark[1]) == ord(marks[-1][1]) + 1:
-            marks.append(mark)
+    marks = _option_marks(question)
     if len(marks) < 2:
         return question, ()
     texts = [question[mark.end() : after.start()] for mark, after in pairwise(marks)]
@@ -59,6 +55,33 @@ def split_options(question: str) -> tuple[str, tuple[str, ...]]:
     if not all(options):
         return question, ()
     return question[: marks[0].start()].strip(), options
+
+
+def with_listed_options(question: str, options: Sequence[str]) -> str:
+    """A question that lists options, with these in their places. Its letters and layout stay as they are.
+
+    >>> with_listed_options("Which bone? (A) ulna, (B) radius.", ["radius", "ulna"])
+    'Which bone? (A) radius, (B) ulna.'
+    """
+    _, old_options = split_options(question)
+    parts, position = [], 0
+    for mark, old, new in zip(_option_marks(question), old_options, options, strict=True):
+        start = question.index(old, mark.end())
+        parts += [question[position:start], new]
+        position = start + len(old)
+    return "".join([*parts, question[position:]])
+
+
+def _option_marks(question: str) -> list[re.Match[str]]:
+    """The marks, such as "(A)" and "(B)", whose letters follow each other from A."""
+    marks: list[re.Match[str]] = []
+    for mark in _OPTION_MARK.finditer(question):
+        letter = mark[1]
+        if letter in "Aa" and len(marks) < 2:
+            marks = [mark]
+        elif marks and ord(letter) == ord(marks[-1][1]) + 1:
+            marks.append(mark)
+    return marks
 
 
 def lone_letter(text: str) -> str | None:

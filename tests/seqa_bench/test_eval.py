@@ -15,6 +15,7 @@ from seqa_bench.evaluation.testing import evaluate_models
 from seqa_bench.models import Model
 from seqa_bench.probes.negate import negation
 from seqa_bench.probes.options import Options as Rotation
+from seqa_bench.probes.reword import Reword
 from seqa_bench.scoring import score_files
 from seqa_bench.training import Recipe, train
 from seqa_core import SeqaError
@@ -196,6 +197,13 @@ def test_a_users_own_model_and_probe_run_from_the_command(seqa):
     cells = dict(zip(header.split(" | "), row.split(" | "), strict=True))
     assert cells["Fails remark"].startswith("100.0") and cells["Fails reword"].startswith("0.0")
     assert Path("runs/demo-eval/report.html").is_file()
+
+
+def test_reword_asks_each_of_the_datasets_rows_once_and_makes_no_variants(demo, monkeypatch):
+    monkeypatch.setattr(Reword, "variants", lambda *_: pytest.fail("The rewrites are rows already."))
+    asked = []
+    evaluate_models([lambda _, questions: asked.extend(questions) or questions], demo, None, ["reword"], groups=1)
+    assert len(asked) == len(set(asked)) == 11
 
 
 def test_an_unknown_probe_is_refused_before_any_work(demo):
