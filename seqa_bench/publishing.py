@@ -1,6 +1,7 @@
 """What `seqa push` uploads: a dataset, a model or a metric, and nothing else that lies in its folder."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import Any
 
 import seqa_datasets
 from seqa_bench.models.saved import ADAPTER_SETTINGS
+from seqa_core.cache import cache_folder
 from seqa_core.errors import SeqaError
-from seqa_core.hub import publish
+from seqa_core.hub import check_destination, publish
 from seqa_core.model_card import model_card
 from seqa_core.notes import log
 from seqa_core.writes import CARD, MANIFEST, card_is_edited, own_files, read_manifest
+from seqa_datasets.card import refresh_configs
+from seqa_datasets.folder import FIRST_FORMAT, write_hub_folder
 from seqa_metrics.registration import MODULE_NAMES, MODULES_FOLDER
 
 _SPACE_NOTE = "\nThis module needs the `seqa` toolkit, installed from its source repository.\n"
@@ -21,6 +25,7 @@ _PIXELS_NOTE = (
     "is yours to check."
 )
 _UNNAMED_DATA = "the author's own data"
+_CARD_SCORES = ("accuracy", "accuracy_open", "accuracy_closed", "balanced_yes_no", "tar_sc", "inconsistent")
 
 
 def push(what: str | Path, repo_id: str, public: bool = False, keep: Sequence[str] = ()) -> str:
@@ -42,32 +47,67 @@ def push(what: str | Path, repo_id: str, public: bool = False, keep: Sequence[st
     if read_manifest(folder, "run"):
         folder = folder / "model"
     dataset = read_manifest(folder, "dataset")
-    if dataset.get("format_version") == 1:
-        return _push_format_1_dataset(folder, repo_id, public, keep)
-    if keep:
+    if keep and dataset.get("format_version") != FIRST_FORMAT:
         raise SeqaError(f"--keep would have no effect: {what} is no dataset folder of format 1. Leave it out.")
     if dataset:
-        log.warning(_PIXELS_NOTE)
-        return publish(own_files(folder, dataset), repo_id, "dataset", public)
-    if (manifest := read_manifest(folder, "model")) and "card" in manifest:
-        return publish(_model_files(folder, manifest), repo_id, "model", public)
+        return _push_dataset(folder, dataset, repo_id, public, keep)
+    model = read_manifest(folder, "model")
+    if "card" in model:
+        return publish(_model_files(folder, model), repo_id, "model", public)
     if folder.name in MODULE_NAMES:
-        return publish(_metric_files(folder.name, repo_id), repo_id, "space", public)
+        return push_metric(folder.name, repo_id, public)
     raise SeqaError(f"{what} is not a dataset or model that seqa wrote (with a {MANIFEST}), nor a metric's name.")
 
 
-def _push_format_1_dataset(folder: Path, repo_id: str, public: bool, keep: Sequence[str]) -> str:
-    """It holds the user's files as they were, so a copy is built and sent in its place."""
+def push_metric(name: str, repo_id: str, public: bool = False) -> str:
+    """Publish one of our `evaluate` modules as a static Space.
+
+    Args:
+        name: The metric, such as `tar_sc`.
+        repo_id: The Space, which is made if need be.
+        public: Whether anyone may see it.
+
+    Returns:
+        The Space's address.
+
+    Example:
+        `push_metric("tar_sc", "me/tar_sc")`
+    """
+    card = (MODULES_FOLDER / name / CARD).read_text(encoding="utf-8")
+    card = card.replace("---\n", "---\nsdk: static\n", 1) + _SPACE_NOTE
+    page = f'<!doctype html><p>An <code>evaluate</code> module: <a href="README.md">{name}</a>.'
+    script_name = repo_id.rpartition("/")[2] + ".py"  # `evaluate.load` looks for a script with the Space's own name.
+    files: dict[str, Path | bytes] = {
+        script_name: MODULES_FOLDER / name / f"{name}.py",
+        CARD: card.encode(),
+        "index.html": page.encode(),
+    }
+    return publish(files, repo_id, "space", public)
+
+
+def _push_dataset(folder: Path, manifest: dict[str, Any], repo_id: str, public: bool, keep: Sequence[str]) -> str:
+    check_destination(repo_id, "dataset", public)  # Packing a large dataset takes minutes.
+    is_first_format = manifest["format_version"] == FIRST_FORMAT
+    if not is_first_format:
+        own_files(folder, manifest)  # This refuses a folder with a link to a file elsewhere.
     corpus = seqa_datasets.read(folder, keep=keep)
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch, "dataset")
-        seqa_datasets.write_folder(corpus, copy)
-        files = own_files(copy, read_manifest(copy, "dataset"))
-        if corpus.about.may_identify or keep:
-            log.info(f"A new card goes up too. To edit it first, run `seqa build {folder} --out NEW`, and push NEW.")
-        elif (folder / CARD).is_file():
-            files[CARD] = folder / CARD
-        log.warning(_PIXELS_NOTE)
+    # The first format did not record edits, so its card is taken to be edited, unless it may name a patient.
+    keeps_card = card_is_edited(folder, manifest) or (is_first_format and (folder / CARD).is_file())
+    if corpus.about.may_identify or keep:
+        keeps_card = False
+        log.info(f"A new card goes up too. To edit it first, run `seqa build {folder} --out NEW`, and push NEW.")
+    log.warning(_PIXELS_NOTE)
+    # The system's temporary folder is often in memory, and too small for a copy of the images.
+    with tempfile.TemporaryDirectory(dir=cache_folder("uploads")) as scratch:
+        if is_first_format:  # It holds the user's files as they were, so a clean copy is sent in its place.
+            seqa_datasets.write_folder(corpus, Path(scratch, "clean"))
+            corpus = seqa_datasets.read(Path(scratch, "clean"))
+        upload = Path(scratch, "upload")
+        write_hub_folder(corpus, upload)
+        files = own_files(upload, read_manifest(upload, "dataset"))
+        if keeps_card:
+            files[CARD] = Path(shutil.copyfile(folder / CARD, Path(scratch, CARD)))
+            refresh_configs(files[CARD], upload / CARD)
         return publish(files, repo_id, "dataset", public)
 
 
@@ -90,22 +130,13 @@ def _model_files(folder: Path, manifest: dict[str, Any]) -> dict[str, Path | byt
     return files
 
 
-def _run_results(folder: Path, manifest: dict) -> dict[str, object]:
+def _run_results(folder: Path, manifest: dict[str, Any]) -> dict[str, object]:
     """The test scores beside a run's model, if they are this model's."""
     path = folder.resolve().parent / "scores.json"
-    scores = json.loads(path.read_bytes()) if path.is_file() else {}
+    if not path.is_file():
+        return {}
+    scores = json.loads(path.read_bytes())
     if not scores.get("model_key") or scores["model_key"] != manifest.get("key"):
         return {}
-    names = ("accuracy", "accuracy_open", "accuracy_closed", "balanced_yes_no", "tar_sc", "inconsistent")
-    results = {f"test {name} ({scores['scorer']})": scores[name] for name in names if scores[name] is not None}
+    results = {f"test {name} ({scores['scorer']})": scores[name] for name in _CARD_SCORES if scores[name] is not None}
     return {"results": manifest["card"]["results"] | results}
-
-
-def _metric_files(name: str, repo_id: str) -> dict[str, Path | bytes]:
-    """`evaluate.load` looks for a script with the Space's own name."""
-    card = (MODULES_FOLDER / name / "README.md").read_text(encoding="utf-8").replace("---\n", "---\nsdk: static\n", 1)
-    return {
-        f"{repo_id.rpartition('/')[2]}.py": MODULES_FOLDER / name / f"{name}.py",
-        "README.md": (card + _SPACE_NOTE).encode(),
-        "index.html": f'<!doctype html><p>An <code>evaluate</code> module: <a href="README.md">{name}</a>.'.encode(),
-    }

@@ -17,8 +17,8 @@ from seqa_core.notes import log
 
 MANIFEST = "seqa.json"
 CARD, NEW_CARD, OLD_CARD = "README.md", "README.new.md", "README.old.md"
-FORMAT_VERSIONS = {"dataset": 2}
-"""By kind of folder; the others have format 1. A dataset of format 2 may have lists, and identifies nobody."""
+FORMAT_VERSIONS = {"dataset": 3}
+"""The newest format that we read, by kind of folder. The other kinds have format 1."""
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def write_json(path: Path, value: object) -> None:
 
 def write_manifest(folder: Path, kind: str, facts: Mapping[str, Any]) -> None:
     """Mark a folder as ours, and record what it holds."""
-    write_json(folder / MANIFEST, {"kind": kind, "format_version": FORMAT_VERSIONS.get(kind, 1), **facts})
+    write_json(folder / MANIFEST, {"kind": kind, "format_version": 1, **facts})
 
 
 def read_manifest(folder: Path, kind: str) -> dict[str, Any]:

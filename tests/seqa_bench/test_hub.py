@@ -5,6 +5,7 @@ import datasets
 import pytest
 
 import seqa_datasets
+from tests.hospital import picture
 
 # The Hub's dataset viewer is a second host, which the fake does not play.
 NO_VIEWER = "import datasets; datasets.config.USE_PARQUET_EXPORT = False\n"
@@ -20,6 +21,7 @@ def test_a_run_is_pushed_and_loads_from_an_empty_cache(hub, seqa, python, slake_
         seqa("push", what, repo, **hub.environment)
     assert [repo["private"] for repo in hub.repos.values()] == [True] * 3
     assert not any("private" in name for repo in hub.repos.values() for name in repo["files"])
+    assert hub.repos["model", "me/model"]["files"]["model.safetensors"] in hub.large_files.values()
     card = hub.repos["model", "me/model"]["files"]["README.md"].decode()
     assert all(fact in card for fact in ("not for clinical use", "Liu et al.", "cc-by-4.0", "medbiasx", "test tar_sc"))
 
@@ -96,3 +98,41 @@ for name in ("other/data", "me/data"):
 """
     # Only a dataset that is public already keeps its other columns.
     assert python("-c", NO_VIEWER + script, **hub.environment).stdout.splitlines() == ["yes 2 True", "yes 2 False"]
+
+
+def files_of(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_earlier_layouts_open_and_a_push_replaces_one_with_shards_that_load_in_a_few_requests(hub, python, demo):
+    folder = seqa_datasets.build("demo")
+    first_format = Path(__file__).parents[1] / "format_1" / "dataset"
+    hub.repos["dataset", "me/first"] = {"private": True, "files": files_of(first_format)}
+    hub.repos["dataset", "me/demo"] = {"private": True, "files": files_of(folder) | {"LICENSE": b"Mine"}}
+    assert len(demo.image_digests) > 100  # So they could not be deleted one by one in a commit.
+    card = folder / "README.md"
+    card.write_text(card.read_text() + "My own words.")
+    picture(0).save("only.png")
+    Path("one.csv").write_text("image,question,answer,split\nonly.png,Is it?,yes,test\n")
+    script = """
+import seqa_datasets
+from seqa_bench.publishing import push
+print(seqa_datasets.read("me/first").fingerprint, seqa_datasets.read("me/demo").fingerprint)
+push("seqa/demo", "me/demo")
+push(seqa_datasets.build("one.csv"), "me/one")
+print(seqa_datasets.read("me/demo").fingerprint, len(datasets.load_dataset("me/one")["test"]["image"]))
+"""
+    printed = python("-c", NO_VIEWER + script, **hub.environment).stdout.split()
+    fingerprint = seqa_datasets.read(folder).fingerprint
+    assert printed == [seqa_datasets.read(first_format).fingerprint, fingerprint, fingerprint, "1"]
+    files = hub.repos["dataset", "me/demo"]["files"]
+    shards = {f"shards/{split}-00000.parquet" for split in demo.splits}
+    assert set(files) == {"LICENSE", "README.md", "seqa.json", *shards}
+    assert all(files[name] in hub.large_files.values() for name in shards)
+    assert files["README.md"].endswith(b"My own words.") and "shards" not in card.read_text()
+
+    hub.requests.clear()
+    script = "print(datasets.load_dataset('me/demo')['test'][-1]['image'].size)"
+    empty_caches = {name: f"new/{name}" for name in ("HF_HOME", "HF_HUB_CACHE", "HF_DATASETS_CACHE")}
+    assert python("-c", NO_VIEWER + script, **hub.environment | empty_caches).stdout == "(96, 96)\n"
+    assert len(hub.requests) < 20

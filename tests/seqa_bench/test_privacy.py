@@ -28,7 +28,8 @@ def reveals(content):
         return True
     if content.startswith(b"PAR1"):
         table = pl.read_parquet(content)
-        return reveals(repr([table.columns, table.rows()]).encode())
+        images = table["image"].struct.field("bytes").unique() if table.schema.get("image") == pl.Struct else []
+        return reveals(repr([table.columns, table.rows()]).encode()) or any(map(reveals, images))
     if content.startswith(b"\x1f\x8b"):
         return reveals(gzip.decompress(content))
     if content.startswith((b"\x89PNG", b"\xff\xd8")):
@@ -79,7 +80,7 @@ def test_no_output_and_no_request_holds_the_marker(python, hub, llm, tiny_flags)
 
     assert revealing("out") == revealing("cache") == []
     pushed = [(name, content) for repo in hub.repos.values() for name, content in repo["files"].items()]
-    assert len(hub.repos) == 5 and len(pushed) > 60
+    assert len(hub.repos) == 5 and sum(name.startswith("shards/") for name, _ in pushed) >= 6
     assert [name for name, content in pushed if MARKER in name or reveals(content)] == []
     assert hub.requests and not any(map(reveals, hub.requests))
     assert sum(asked.image is not None for asked in llm.asked) > 20
