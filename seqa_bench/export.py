@@ -17,6 +17,7 @@ from seqa_core.errors import SeqaError, choose
 from seqa_core.example import OPTION_LETTERS, Example
 from seqa_core.images import open_image
 from seqa_core.notes import log, progress
+from seqa_core.rows import has_several_images
 from seqa_core.writes import replacing_folder
 from seqa_datasets import Corpus, shareable
 
@@ -25,6 +26,11 @@ TSV_IMAGE_SIDE = 512
 RANKED_ANSWERS = 128
 """M2I2 and MUMC rank this many answers (`k_test`), and fail on a shorter list."""
 M2I2_TRAINING_WORDS = 30
+TSV_JPEG_QUALITY = 95
+TSV_IMAGES_REMEMBERED = 512
+FASTEST_PNG_COMPRESSION = 1
+OLD_PICKLE_PROTOCOL = 2
+"""Every Python that these projects run on can read it."""
 
 
 def export(corpus: Corpus, tool: str, out: Path) -> None:
@@ -39,7 +45,8 @@ def export(corpus: Corpus, tool: str, out: Path) -> None:
         `export(seqa_datasets.read("demo"), "llava-med", Path("export"))`
     """
     write = choose("format", tool.lower(), WRITERS)
-    if "more_images" in corpus.rows.columns and (several := corpus.rows["more_images"].count()):
+    if has_several_images(corpus.rows):
+        several = corpus.rows["more_images"].count()
         raise SeqaError(
             f"The {tool} format holds one image for each question, and {several} rows have several. "
             "Remove those rows, or join each one's images into one picture."
@@ -53,7 +60,7 @@ def export(corpus: Corpus, tool: str, out: Path) -> None:
         write(_with_options_in_question(rows), draft)
 
 
-def _m2i2(rows: pl.DataFrame, folder: Path) -> None:
+def _write_m2i2(rows: pl.DataFrame, folder: Path) -> None:
     """M2I2's VQA-RAD evaluation keeps only `freeform` rows, so every row is marked as one."""
     _note_other_answers(rows)
     if "options" in rows.columns:
@@ -67,10 +74,12 @@ def _m2i2(rows: pl.DataFrame, folder: Path) -> None:
         _write_json(folder / f"{split}.json", part.select(*columns, phrase_type=pl.lit("freeform")).to_dicts())
     answers = _answer_list(rows)
     # Repeats fill a short list, so that the model can give no answer that it could not give before.
-    _write_json(folder / "answer_list.json", list(islice(cycle(answers), max(len(answers), RANKED_ANSWERS))))
+    if len(answers) < RANKED_ANSWERS:
+        answers = list(islice(cycle(answers), RANKED_ANSWERS))
+    _write_json(folder / "answer_list.json", answers)
 
 
-def _biomedgpt(rows: pl.DataFrame, folder: Path) -> None:
+def _write_biomedgpt(rows: pl.DataFrame, folder: Path) -> None:
     rows = rows.with_columns(_as_tsv_field(pl.col("question", "answer")))
     for name in ("options", "other_answers"):
         if name in rows.columns:
@@ -78,32 +87,44 @@ def _biomedgpt(rows: pl.DataFrame, folder: Path) -> None:
     for (split,), part in rows.group_by("split"):
         with (folder / f"{split}.tsv").open("w", encoding="utf-8", newline="\n") as file:
             for row in progress(part.iter_rows(named=True), f"Writing {split}", part.height):
-                image_id = row["image_name"].removesuffix(".png")
-                answers = "&&".join(f"1|!+{answer}" for answer in [row["answer"], *(row.get("other_answers") or ())])
-                file.write(f"{row['qid']}\t{image_id}\t{row['question']}\t{answers}\t\t{_base64(row['image'])}\n")
+                file.write(_tsv_line(row))
     _base64.cache_clear()
     labels = {answer: label for label, answer in enumerate(_answer_list(rows))}
-    (folder / "ans2label.pkl").write_bytes(pickle.dumps(labels, protocol=2))  # Its loader takes no other kind of file.
+    # Its loader takes no other kind of file than a pickle.
+    (folder / "ans2label.pkl").write_bytes(pickle.dumps(labels, protocol=OLD_PICKLE_PROTOCOL))
 
 
-def _llava_med(rows: pl.DataFrame, folder: Path) -> None:
+def _write_llava_med(rows: pl.DataFrame, folder: Path) -> None:
     _note_other_answers(rows)
     _write_images(rows, folder)
     for (split,), part in rows.group_by("split"):
         lines = part.select(question_id="qid", image="image_name", text="question").iter_rows(named=True)
-        (folder / f"{split}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    _write_json(folder / "train.json", [_conversation(row) for row in rows.filter(split="train").iter_rows(named=True)])
+        text = "".join(json.dumps(line) + "\n" for line in lines)
+        (folder / f"{split}.jsonl").write_text(text, encoding="ascii", newline="\n")
+    training_rows = rows.filter(split="train").iter_rows(named=True)
+    _write_json(folder / "train.json", [_conversation(row) for row in training_rows])
 
 
 WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
-    "m2i2": _m2i2,
-    "mumc": _m2i2,
-    "biomedgpt": _biomedgpt,
-    "llava-med": _llava_med,
+    "m2i2": _write_m2i2,
+    "mumc": _write_m2i2,
+    "biomedgpt": _write_biomedgpt,
+    "llava-med": _write_llava_med,
 }
 
 
+def _tsv_line(row: dict[str, Any]) -> str:
+    """BiomedGPT's six fields. Each accepted answer is written after a confidence of 1."""
+    image_id = row["image_name"].removesuffix(".png")
+    accepted = [row["answer"], *(row.get("other_answers") or ())]
+    answers = "&&".join(f"1|!+{answer}" for answer in accepted)
+    detected_objects = ""
+    fields = [str(row["qid"]), image_id, row["question"], answers, detected_objects, _base64(row["image"])]
+    return "\t".join(fields) + "\n"
+
+
 def _conversation(row: dict[str, Any]) -> dict[str, Any]:
+    """A training row as LLaVA-Med's trainer reads it."""
     question, answer = row["question"], row["answer"]
     if answer in (row.get("options") or ()):
         answer = f"{OPTION_LETTERS[row['options'].index(answer)]}. {answer}"
@@ -134,7 +155,7 @@ def _as_tsv_field(text: pl.Expr) -> pl.Expr:
 
 
 def _answer_list(rows: pl.DataFrame) -> list[str]:
-    """Train's answers, and every split's options: those are shown with the question, so they give nothing away."""
+    """The training answers, and the options of every split. Options come with the question, so they leak nothing."""
     answers = set(rows.filter(split="train")["answer"])
     if "options" in rows.columns:
         answers.update(rows["options"].explode().drop_nulls())
@@ -145,20 +166,20 @@ def _answer_list(rows: pl.DataFrame) -> list[str]:
 
 
 def _write_json(path: Path, value: object) -> None:
-    """In ASCII: the loaders open files in the platform's own encoding."""
-    path.write_text(json.dumps(value))
+    """The file is plain ASCII, because the loaders open it in the platform's own encoding."""
+    path.write_text(json.dumps(value), encoding="ascii")
 
 
 def _write_images(rows: pl.DataFrame, folder: Path) -> None:
-    """As upright 8-bit RGB: the loaders would clip a 16-bit image and ignore its EXIF turn."""
+    """They are saved as upright 8-bit RGB, because the loaders would clip a 16-bit image and ignore its EXIF turn."""
     (folder / "images").mkdir()
     for name, path in progress(rows.unique("image_name").select("image_name", "image").rows(), "Writing images"):
-        open_image(path).save(folder / "images" / name, compress_level=1)
+        open_image(path).save(folder / "images" / name, compress_level=FASTEST_PNG_COMPRESSION)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=TSV_IMAGES_REMEMBERED)
 def _base64(path: str) -> str:
     image, buffer = open_image(path), io.BytesIO()
     image.thumbnail((TSV_IMAGE_SIDE, TSV_IMAGE_SIDE))
-    image.save(buffer, "JPEG", quality=95)
+    image.save(buffer, "JPEG", quality=TSV_JPEG_QUALITY)
     return base64.urlsafe_b64encode(buffer.getvalue()).decode()

@@ -16,14 +16,28 @@ from seqa_core.errors import SeqaError
 from seqa_core.notes import log
 
 MANIFEST = "seqa.json"
-CARD, NEW_CARD, OLD_CARD = "README.md", "README.new.md", "README.old.md"
+CARD = "README.md"
+NEW_CARD = "README.new.md"
+"""Where our fresh card goes if the user edited theirs."""
+OLD_CARD = "README.old.md"
+"""Where a card goes that may or may not have been edited."""
 FORMAT_VERSIONS = {"dataset": 3}
 """The newest format that we read, by kind of folder. The other kinds have format 1."""
 
 
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write; it takes the place of `path` if the block finishes."""
+    """Write a file beside its place, and swap it in if the block finishes.
+
+    Args:
+        path: The file to make or replace. Its folder is made if need be.
+
+    Yields:
+        The path to write. Close it before the block ends: Windows cannot move an open file.
+
+    Example:
+        `with replacing_file(Path("notes.txt")) as draft: draft.write_bytes(b"Whole")`
+    """
     if path.is_dir():
         raise SeqaError(f"{path} is a folder. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,18 +50,47 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 
 def write_json(path: Path, value: object) -> None:
+    """Write indented JSON in UTF-8, whole or not at all.
+
+    Args:
+        path: The file.
+        value: What to write. Anything that JSON has no form for, such as a path, is written as text.
+
+    Example:
+        `write_json(Path("scores.json"), {"accuracy": 0.5})`
+    """
     options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
     with replacing_file(path) as draft:
         draft.write_bytes(orjson.dumps(value, default=str, option=options))
 
 
 def write_manifest(folder: Path, kind: str, facts: Mapping[str, Any]) -> None:
-    """Mark a folder as ours, and record what it holds."""
+    """Mark a folder as ours, and record what it holds.
+
+    Args:
+        folder: The folder.
+        kind: What it is, such as `dataset`, `model` or `run`.
+        facts: What else to record. The format is 1 unless these give a `format_version`.
+
+    Example:
+        `write_manifest(Path("out"), "run", {"stages": []})`
+    """
     write_json(folder / MANIFEST, {"kind": kind, "format_version": 1, **facts})
 
 
 def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
-    """The manifest of a folder of this kind; empty for any other path."""
+    """Read what a folder of ours records. A damaged manifest, or one of a newer format, is refused.
+
+    Args:
+        folder: Any path.
+        kind: The kind of folder that is wanted.
+
+    Returns:
+        The manifest, or an empty dictionary if the path is not a folder of this kind.
+
+    Example:
+        `read_manifest(Path("seqa/demo"), "dataset")["splits"]`
+    """
     path = folder / MANIFEST
     if not path.is_file():
         return {}
@@ -63,7 +106,18 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
 
 
 def own_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Path]:
-    """The files that we wrote in a folder, by their names in it."""
+    """The files that we wrote in a folder. One that is missing, or is a link to a file elsewhere, is refused.
+
+    Args:
+        folder: A folder of ours.
+        manifest: Its manifest.
+
+    Returns:
+        Each file's path, by its name in the folder. Names have forward slashes on every platform.
+
+    Example:
+        `own_files(folder, read_manifest(folder, "model"))["config.json"]`
+    """
     files = {name: folder / name for name in (MANIFEST, *manifest.get("files", ())) if name != NEW_CARD}
     for path in files.values():
         if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
@@ -72,13 +126,29 @@ def own_files(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Path]:
 
 
 def card_is_edited(folder: Path, manifest: Mapping[str, Any]) -> bool:
-    """Whether the folder's card differs from the one that we wrote for it."""
+    """Whether a folder's card differs from the one that we wrote for it.
+
+    Args:
+        folder: A folder of ours.
+        manifest: Its manifest. If that does not record our card, the result is false.
+
+    Example:
+        `card_is_edited(folder, read_manifest(folder, "dataset"))`
+    """
     written = manifest.get("card_digest")
     return written is not None and (folder / CARD).is_file() and file_digest(folder / CARD) != written
 
 
 def check_writable(folder: Path, kind: str) -> None:
-    """Refuse a folder that holds anything but an earlier result of the same kind."""
+    """Refuse an output folder that holds anything but an earlier result of the same kind.
+
+    Args:
+        folder: The folder to be written, which need not exist.
+        kind: What is to be written there.
+
+    Example:
+        `check_writable(Path("out"), "dataset")`
+    """
     occupied = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     if occupied and not read_manifest(folder, kind):
         raise SeqaError(f"{folder} exists and is not a {kind} folder that seqa wrote. Choose a new or empty folder.")
@@ -86,31 +156,61 @@ def check_writable(folder: Path, kind: str) -> None:
 
 
 def check_parent(path: Path) -> None:
-    """Fail now, not after the work, if nothing can be written beside this path."""
+    """Fail now, and not after the work, if nothing can be written beside a path.
+
+    Args:
+        path: A file or folder to be written. Its nearest folder that exists is checked.
+
+    Example:
+        `check_parent(Path("results/predictions.jsonl"))`
+    """
     parent = next(parent for parent in path.resolve().parents if parent.exists())
     if not os.access(parent, os.W_OK):
         raise SeqaError(f"{parent} is read-only, so {path} cannot be written. Choose another place.")
 
 
 def folder_lock(folder: Path) -> FileLock:
-    """The lock that makes commands take turns at one output folder."""
-    return FileLock(cache_folder("locks") / digest(folder.resolve()))
+    """The lock that makes commands take turns at one output folder.
+
+    Args:
+        folder: The folder, which need not exist. The lock's own file is in the cache, so the folder can be replaced.
+
+    Returns:
+        A lock to hold in a `with` block.
+
+    Example:
+        `with folder_lock(Path("out")): ...`
+    """
+    name = os.path.normcase(folder.resolve())  # On Windows, `Out` and `out` are one folder.
+    return FileLock(cache_folder("locks") / digest(name))
 
 
 @contextmanager
 def replacing_folder(
     folder: Path, kind: str, facts: Mapping[str, Any], refresh_card: Callable[[Path, Path], None] | None = None
 ) -> Iterator[Path]:
-    """Yield an empty folder to fill; it takes the place of `folder` if the block finishes.
+    """Write a folder beside its place, and swap it in if the block finishes.
 
-    Files that the user added to the old folder are kept, and so is a card that they edited: `refresh_card` is then
-    called with its path and the new card's. `facts` go into the manifest, as they are at the end.
+    Files that the user added to the old folder are kept, and so is a card that they edited.
+
+    Args:
+        folder: A new or empty folder, or an earlier result of the same kind.
+        kind: What it is, such as `dataset` or `model`.
+        facts: What the manifest records. They are read when the block ends, so the block may add to them.
+        refresh_card: Called with the paths of an edited card and of the new one, to bring the first up to date.
+
+    Yields:
+        An empty folder to fill. Close its files before the block ends: Windows cannot move an open file.
+
+    Example:
+        `with replacing_folder(Path("out"), "export", {}) as draft: (draft / "test.json").write_bytes(b"[]")`
     """
     check_writable(folder, kind)
     folder = folder.resolve()
-    draft, old = (folder.with_name(f".{folder.name}.seqa-{role}") for role in ("draft", "old"))
+    draft = folder.with_name(f".{folder.name}.seqa-draft")
+    old = folder.with_name(f".{folder.name}.seqa-old")
     with folder_lock(folder):
-        _retire(old, folder, kind)
+        _finish_swap(old, folder, kind)  # An earlier command may have been killed halfway.
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         try:
@@ -118,12 +218,12 @@ def replacing_folder(
             if (draft / CARD).is_file():
                 facts = {**facts, "card_digest": file_digest(draft / CARD)}
                 _keep_edited_card(folder, draft, kind, refresh_card)
-            write_manifest(draft, kind, {**facts, "files": sorted(_files(draft) - {OLD_CARD})})
+            write_manifest(draft, kind, {**facts, "files": sorted(_file_names(draft) - {OLD_CARD})})
             if folder.exists():
                 folder.rename(old)
             draft.rename(folder)
         finally:
-            _retire(old, folder, kind)
+            _finish_swap(old, folder, kind)
             shutil.rmtree(draft, ignore_errors=True)
 
 
@@ -140,20 +240,22 @@ def _keep_edited_card(folder: Path, draft: Path, kind: str, refresh: Callable[[P
         log.info(f"An earlier release wrote {folder / CARD}. In case you edited it, it is kept as {OLD_CARD}.")
 
 
-def _retire(old: Path, folder: Path, kind: str) -> None:
-    """Finish a swap, or undo one that stopped halfway."""
+def _finish_swap(old: Path, folder: Path, kind: str) -> None:
+    """Move the user's files from the old folder to the new, and delete the old. With no new one, put it back."""
     if not old.exists():
         return
     if not folder.exists():
         old.rename(folder)
         return
     if manifest := read_manifest(old, kind):
-        for name in _files(old) - {MANIFEST, *manifest.get("files", ())}:
+        added_by_user = _file_names(old) - {MANIFEST, *manifest.get("files", ())}
+        for name in added_by_user:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (old / name).replace(folder / name)
     shutil.rmtree(old)
 
 
-def _files(folder: Path) -> set[str]:
+def _file_names(folder: Path) -> set[str]:
+    """The names of all files and links in a folder, at any depth."""
     paths = folder.rglob("*")
     return {path.relative_to(folder).as_posix() for path in paths if path.is_symlink() or not path.is_dir()}

@@ -28,7 +28,7 @@ Keep = Annotated[
     ),
 ]
 _LLM_OPTIONS = ("concurrency", "requests_per_minute")
-"""Those with a default. `named_paraphraser` refuses the others where no LLM would use them."""
+"""The LLM options that have a default. If no LLM would use the others, `named_paraphraser` refuses them."""
 
 
 def build(
@@ -111,7 +111,9 @@ def split(
 
 
 def _refuse_given(context: Context, names: tuple[str, ...], reason: str) -> None:
+    """Refuse these options if the user typed them, even with their default values."""
     for name in names:
         origin = context.get_parameter_source(name)
-        if origin is not None and origin.name != "DEFAULT":
+        was_typed = origin is not None and origin.name != "DEFAULT"
+        if was_typed:
             raise SeqaError(f"--{name.replace('_', '-')} would have no effect: {reason}. Leave it out.")
