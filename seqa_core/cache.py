@@ -38,6 +38,7 @@ def seal(folder: Path) -> None:
 
 
 def is_sealed(folder: Path) -> bool:
+    """Whether a folder still holds just what it held when `seal` was called."""
     return (folder / SEAL).is_file() and (folder / SEAL).read_bytes() == _folder_digest(folder).encode()
 
 

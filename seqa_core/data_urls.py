@@ -4,7 +4,8 @@ import base64
 
 
 def data_url(content: bytes, media_type: str) -> str:
-    """
+    """The content in base64, behind its media type.
+
     >>> data_url(b"hi", "text/plain")
     'data:text/plain;base64,aGk='
     """

@@ -8,7 +8,16 @@ T = TypeVar("T")
 
 
 class SeqaError(ValueError):
-    """A problem with the user's input. The message names the file or value, and the fix."""
+    """A problem with the user's input. The message names the file or value, and the fix.
+
+    The command prints it without a traceback.
+
+    >>> try:
+    ...     choose("split", "dev", {"train": 0})
+    ... except SeqaError as error:
+    ...     print(error)
+    Unknown split 'dev'. Choose from: train.
+    """
 
 
 def unknown(kind: str, name: str, known: Collection[str]) -> SeqaError:

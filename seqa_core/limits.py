@@ -18,7 +18,10 @@ ARCHIVE_FILES = 1_000_000
 
 
 def check_archive(path: Path, most_bytes: int = ARCHIVE_BYTES) -> None:
-    """`zipfile` never gives more of a member than its stated size, so the statement can be trusted."""
+    """Refuse a zip file that would unpack to too much.
+
+    `zipfile` never gives more of a member than its stated size, so the stated sizes can be trusted.
+    """
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     if len(members) > ARCHIVE_FILES or sum(member.file_size for member in members) > most_bytes:

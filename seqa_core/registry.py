@@ -30,9 +30,11 @@ class Registry:
 
     @property
     def names(self) -> list[str]:
+        """The built-in names, and then those of installed entry points."""
         return list({**self.built_in, **self._installed()})
 
     def knows(self, name: str) -> bool:
+        """Whether the name is a built-in one, an entry point's, or has the form of an import path."""
         return name in self.built_in or bool(_IMPORT_PATH.fullmatch(name)) or name in self._installed()
 
     def find(self, name: Any) -> Any:

@@ -70,7 +70,11 @@ def changed_prior_split(corpus: Corpus, seed: int = 0, by: str = "image") -> Cor
 
 
 def _groups(corpus: Corpus) -> pl.DataFrame:
-    """Each group with its `unit`, its stratum, and the `share` of that stratum that should go to train."""
+    """A row for each group.
+
+    Its `unit` names the rows that share an image or a patient with it. Its `stratum` numbers its question type and
+    answer together, `size` counts that stratum's groups, and `share` is how much of the stratum should go to train.
+    """
     images = rename_images(corpus.rows, corpus.image_digests).select(image_lists(corpus.rows)).to_series()
     groups = corpus.rows.with_columns(units(corpus.rows, images)).filter(variant=0).sort("id")
     groups = groups.select("group_id", "unit", "question_type", answer=normalize_answers(groups["answer"]))
@@ -81,6 +85,7 @@ def _groups(corpus: Corpus) -> pl.DataFrame:
 
 
 def _by_question(groups: pl.DataFrame, random: np.random.Generator) -> pl.Series:
+    """Each group's split, with every answer of every question type divided as its `share` says."""
     groups = groups.with_columns(draw=random.random(groups.height), offset=random.random(groups.height))
     # Evenly spaced places with one random offset give each stratum its share, and round without bias.
     place = (pl.col("draw").rank("ordinal") - 1 + pl.col("offset").first()).over("stratum") / pl.col("size")
@@ -89,6 +94,7 @@ def _by_question(groups: pl.DataFrame, random: np.random.Generator) -> pl.Series
 
 
 def _by_image(groups: pl.DataFrame, random: np.random.Generator) -> pl.Series:
+    """Each group's split, as near to the shares as whole images and patients allow."""
     is_train = pl.col("unit").is_in(_closest_units(groups, random))
     held_out = groups.filter(~is_train).with_columns(share=VALIDATION_SHARE)
     is_validation = pl.col("unit").is_in(_closest_units(held_out, random) if held_out.height else [])

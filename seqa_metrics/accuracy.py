@@ -35,6 +35,9 @@ def vqa_accuracy(
         other_answers: For each row, a list of further accepted answers, or `None`.
         judge: The LLM of the `judge` scorer: an `Endpoint`, or a name such as `openai:MODEL`.
 
+    Returns:
+        `accuracy`, `accuracy_open` and `accuracy_closed`, each a fraction from 0 to 1.
+
     >>> vqa_accuracy(["yes", "liver"], ["Yes", "lung"], ["closed", "open"])
     {'accuracy': 0.5, 'accuracy_open': 0.0, 'accuracy_closed': 1.0}
     """

@@ -24,11 +24,25 @@ def tar_sc(
     other_answers: Values | None = None,
     judge: "Judge | None" = None,
 ) -> float:
-    """The mean over groups of the accuracy within each group.
+    """TAR-SC: the mean over groups of the accuracy within each group.
 
-    `group_ids` names each row's group. The other arguments are those of `vqa_accuracy`.
+    Args:
+        predictions: Each row's reply, as the model gave it.
+        references: Each row's right answer.
+        group_ids: Each row's group. The phrasings of one question share a group.
+        scorer: `auto`, `exact`, `lenient`, `recall` or `judge`.
+        questions: Each row's question. Without it, a sentence that only implies yes or no cannot be read.
+        options: For each row, a list of its options' texts, or `None`.
+        other_answers: For each row, a list of further accepted answers, or `None`.
+        judge: The LLM of the `judge` scorer: an `Endpoint`, or a name such as `openai:MODEL`.
 
-    >>> tar_sc(list("aaabc" "ddef"), list("aaaaa" "dddd"), [0] * 5 + [1] * 4)
+    Returns:
+        A fraction from 0 to 1. With groups of equal size, it equals the accuracy.
+
+    The paper's example has 3 of 5 right in one group, and 2 of 4 in the other:
+
+    >>> predictions = ["yes", "yes", "yes", "no", "no", "liver", "liver", "lung", "heart"]
+    >>> tar_sc(predictions, references=["yes"] * 5 + ["liver"] * 4, group_ids=[0] * 5 + [1] * 4)
     0.55
     """
     more = given(questions=questions, options=options, other_answers=other_answers)
@@ -47,11 +61,22 @@ def consensus(
     other_answers: Values | None = None,
     judge: "Judge | None" = None,
 ) -> dict[int, float]:
-    """CS(k) for each k: the chance that k phrasings drawn from a group are all answered right (Shah et al. 2019).
+    """CS(k): the chance that k phrasings drawn from a group are all answered right (Shah et al. 2019).
 
-    The arguments are those of `tar_sc`.
+    Args:
+        predictions: Each row's reply, as the model gave it.
+        references: Each row's right answer.
+        group_ids: Each row's group. The phrasings of one question share a group.
+        scorer: `auto`, `exact`, `lenient`, `recall` or `judge`.
+        questions: Each row's question. Without it, a sentence that only implies yes or no cannot be read.
+        options: For each row, a list of its options' texts, or `None`.
+        other_answers: For each row, a list of further accepted answers, or `None`.
+        judge: The LLM of the `judge` scorer: an `Endpoint`, or a name such as `openai:MODEL`.
 
-    >>> consensus(["a", "a", "a", "b"], ["a"] * 4, [0] * 4)
+    Returns:
+        CS(k) by k, from 1 to the size of the largest group. Each is a mean over the groups with at least k rows.
+
+    >>> consensus(["yes", "yes", "yes", "no"], references=["yes"] * 4, group_ids=[0] * 4)
     {1: 0.75, 2: 0.5, 3: 0.25, 4: 0.0}
     """
     more = given(questions=questions, options=options, other_answers=other_answers)
@@ -70,9 +95,20 @@ def consistency_level(
     other_answers: Values | None = None,
     judge: "Judge | None" = None,
 ) -> dict[str, Any]:
-    """The count of each group's most frequent answer: its mean, and how many groups have each count.
+    """The count of each group's most frequent answer, right or wrong. A reply that commits to nothing is no answer.
 
-    The arguments are those of `tar_sc`. With `references`, two right open answers agree however they are worded.
+    Args:
+        predictions: Each row's reply, as the model gave it.
+        group_ids: Each row's group. The phrasings of one question share a group.
+        scorer: `auto`, `exact`, `lenient`, `recall` or `judge`.
+        references: Each row's right answer. With it, two right open answers agree however they are worded.
+        questions: Each row's question. Without it, a sentence that only implies yes or no cannot be read.
+        options: For each row, a list of its options' texts, or `None`.
+        other_answers: For each row, a list of further accepted answers, or `None`.
+        judge: The LLM of the `judge` scorer: an `Endpoint`, or a name such as `openai:MODEL`.
+
+    Returns:
+        `consistency_level`, the mean of the counts, and `consistency_histogram`, how many groups have each count.
 
     >>> consistency_level(["Yes, it is.", "yes", "no", "liver"], [0, 0, 0, 1])
     {'consistency_level': 1.5, 'consistency_histogram': {1: 1, 2: 1}}

@@ -6,7 +6,13 @@ from seqa_metrics.inputs import Values, columns
 
 
 def anqi(image_ids: Values) -> float:
-    """Rows for each image.
+    """ANQI: the mean number of questions about an image.
+
+    Args:
+        image_ids: Each row's image.
+
+    Returns:
+        The number of rows, divided by the number of images.
 
     >>> anqi(["a", "a", "a", "b"])
     2.0
@@ -16,7 +22,14 @@ def anqi(image_ids: Values) -> float:
 
 
 def anqa(image_ids: Values, answers: Values) -> float:
-    """Rows that share image and answer with another row, for each image.
+    """ANQA: the mean number of questions about an image that share their answer with another question about it.
+
+    Args:
+        image_ids: Each row's image.
+        answers: Each row's right answer. Case and outer spaces are ignored.
+
+    Returns:
+        The number of rows that share image and answer with another row, divided by the number of images.
 
     >>> anqa(["a", "a", "a", "b"], ["yes", "Yes", "liver", "yes"])
     1.0
@@ -26,7 +39,15 @@ def anqa(image_ids: Values, answers: Values) -> float:
 
 
 def anqs(image_ids: Values, answers: Values, answer_types: Values) -> float:
-    """Open rows that share image and answer with another open row, for each image of the whole dataset.
+    """ANQS: as `anqa`, but only open questions count.
+
+    Args:
+        image_ids: Each row's image.
+        answers: Each row's right answer. Case and outer spaces are ignored.
+        answer_types: "open" or "closed" for each row.
+
+    Returns:
+        The number of open rows that share image and answer with another open row, divided by the number of all images.
 
     >>> anqs(["a", "a", "b", "b"], ["liver", "liver", "no", "no"], ["open", "open", "closed", "closed"])
     1.0

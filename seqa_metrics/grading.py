@@ -15,7 +15,14 @@ TRUTH_VALUES = {"true": "yes", "false": "no"}
 
 
 class Grade(NamedTuple):
-    """A reply's credit from 0 to 1, what it commits to, the key by which it agrees with others, and the right key."""
+    """How one reply was graded.
+
+    Args:
+        credit: From 0 to 1.
+        reading: What the reply commits to, as a person would read it. It is empty if that is nothing.
+        vote: The same in the form in which two replies are compared. They agree if their votes are equal.
+        truth: The vote of a right reply.
+    """
 
     credit: float
     reading: str

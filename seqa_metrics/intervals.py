@@ -29,14 +29,17 @@ class Estimate:
         return Estimate(self.value - other.value, self.draws - other.draws)
 
     def halfway_to(self, other: Self) -> "Estimate":
+        """The mean of two figures, if both come from one `Resampler`."""
         return Estimate((self.value + other.value) / 2, (self.draws + other.draws) / 2)
 
     @property
     def point(self) -> float | None:
+        """The figure on the data, or `None` if there are no such rows."""
         return None if np.isnan(self.value) else self.value
 
     @property
     def interval(self) -> list[float] | None:
+        """The lower and upper end of the 95% interval, or `None` if there is none."""
         draws = self.draws[~np.isnan(self.draws)]
         return np.quantile(draws, [0.025, 0.975]).tolist() if len(draws) else None
 

@@ -22,7 +22,13 @@ _TAKES_A_LETTER = frozenset({"type", "vitamin", "hepatitis", "grade", "class", "
 
 
 def normalize_answer(answer: str) -> str:
-    """Drop differences of case, spacing, outer punctuation, articles and number words, and nothing else.
+    """The form in which the `exact` scorer compares answers.
+
+    Args:
+        answer: A reference or a short reply.
+
+    Returns:
+        The answer without differences of case, spacing, outer punctuation, articles and number words.
 
     >>> [normalize_answer(a) for a in (" The Liver. ", "Two", "2.0", "5.6 cm", "Hepatitis A")]
     ['liver', '2', '2', '5.6cm', 'hepatitis a']

@@ -30,8 +30,19 @@ def pair_accuracy(
 ) -> float | None:
     """The accuracy on a question's yes rows times that on its no rows, averaged over the questions that have both.
 
-    A question's weight is the smaller of its two counts. Whatever ignores the image scores 0. The result is `None`
-    if no question has both answers. The arguments are those of `vqa_accuracy`.
+    A question's weight is the smaller of its two counts. Whatever ignores the image scores 0.
+
+    Args:
+        predictions: Each row's reply, as the model gave it.
+        references: Each row's right answer.
+        questions: Each row's question. Rows are paired if their question and options are equal to the letter.
+        scorer: `auto`, `exact`, `lenient`, `recall` or `judge`.
+        options: For each row, a list of its options' texts, or `None`.
+        other_answers: For each row, a list of further accepted answers, or `None`.
+        judge: The LLM of the `judge` scorer: an `Endpoint`, or a name such as `openai:MODEL`.
+
+    Returns:
+        A fraction from 0 to 1, or `None` if no question has both answers.
 
     >>> pair_accuracy(["yes", "no", "yes"], ["yes", "no", "no"], ["Is there a mass?"] * 3)
     0.5

@@ -29,10 +29,16 @@ _CASE = ("text", "references", "questions", "options", "other_answers", "answer_
 
 
 def is_correct(prediction: str, reference: str, scorer: str = "auto", question: str | None = None) -> bool:
-    """Whether a prediction earns full credit against a reference. An empty prediction never does.
+    """Score one reply.
 
-    `scorer` is `auto`, `exact`, `lenient` or `recall`. The question lets a sentence imply yes or no, and may list
-    options.
+    Args:
+        prediction: The reply, as the model gave it.
+        reference: The right answer.
+        scorer: `auto`, `exact`, `lenient` or `recall`.
+        question: The question. It lets a sentence imply yes or no, and may list lettered options.
+
+    Returns:
+        Whether the reply earns full credit. An empty one never does.
 
     >>> is_correct("Two.", "2"), is_correct("56 cm", "5.6 cm"), is_correct("Normal.", "no", "lenient")
     (True, False, False)

@@ -33,12 +33,14 @@ def models_table(scores: dict[str, Any]) -> Table:
 
 
 def spread_of(values: list[float | None]) -> dict[str, float | None]:
+    """The `mean` and the standard deviation, `sd`, of the values that are known."""
     known = [value for value in values if value is not None]
     return {"mean": mean(known) if known else None, "sd": stdev(known) if len(known) > 1 else None}
 
 
 def mean_and_spread(spread: dict[str, Any]) -> str:
-    """
+    """What `spread_of` gives, in percent.
+
     >>> mean_and_spread(spread_of([0.5, 0.7]))
     '60.0 ± 14.1'
     """

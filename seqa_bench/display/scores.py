@@ -28,12 +28,14 @@ BLIND = {
 
 
 def title(scores: Scores) -> str:
+    """The file or model that was scored, and on which dataset."""
     name = scores.get("file") or scores.get("model") or "The model"
     name = f"{name} on {scores['dataset']}" if "dataset" in scores else name
     return f"{name} (synthetic data)" if scores.get("synthetic") else name
 
 
 def headline(scores: Scores) -> Table:
+    """The main figures, one to a row."""
     rows = [[label, figure(scores, name)] for name, label in _present([scores])]
     name = f"{title(scores)}: {scores['rows']:,} rows, in % with 95% intervals"
     if "rule" in scores:
@@ -42,6 +44,7 @@ def headline(scores: Scores) -> Table:
 
 
 def main_tables(scores: Scores) -> list[Table]:
+    """The main figures and, where there are rewrites, their accuracy beside that of the originals."""
     tables = [headline(scores)]
     if "originals" in scores and "rewrites" in scores:
         parts = {"Original questions": scores["originals"], "Rewrites": scores["rewrites"]}
@@ -50,6 +53,7 @@ def main_tables(scores: Scores) -> list[Table]:
 
 
 def blind_table(rules: dict[str, Scores]) -> Table:
+    """The rules that never see the image, and the model's gain over each."""
     names = ("accuracy", "balanced_yes_no", "pair_accuracy")
     rows = [
         [BLIND[rule], *(figure(scores, name) for name in names), figure(scores["gain"], "accuracy", signed=True)]
@@ -60,6 +64,7 @@ def blind_table(rules: dict[str, Scores]) -> Table:
 
 
 def breakdown_tables(scores: Scores) -> list[Table]:
+    """A table for each way of dividing the rows, such as by question type."""
     return [_accuracies(f"By {name.replace('_', ' ')}", parts) for name, parts in scores["breakdowns"].items() if parts]
 
 

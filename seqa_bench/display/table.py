@@ -31,6 +31,7 @@ def figure(scores: dict[str, Any], name: str, signed: bool = False) -> str:
 
 
 def percent(share: float) -> str:
+    """A fraction as text, such as `12.5%`."""
     return f"{100 * share:.1f}%"
 
 
@@ -40,10 +41,12 @@ def plain(text: str) -> str:
 
 
 def markdown_text(text: str) -> str:
+    """One line of text that Markdown shows as it is."""
     return re.sub(r"([\\`*_<>|$&~#!]|\](?=[(\[:]))", r"\\\1", plain(text))
 
 
 def markdown(table: Table) -> str:
+    """The table in GitHub's Markdown, under its title."""
     lines = [[markdown_text(cell) for cell in row] for row in (table.header, *table.rows)]
     lines.insert(1, ["---", *["---:"] * (len(table.header) - 1)])
     return f"**{markdown_text(table.title)}**\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
@@ -62,7 +65,7 @@ _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
 
 
 def latex(table: Table) -> str:
-    """Needs the `booktabs` package."""
+    """The table as a LaTeX float, with its title as the caption. It needs the `booktabs` package."""
 
     def escaped(text: str) -> str:
         text = plain(text).translate(str.maketrans(_LATEX))

@@ -17,7 +17,13 @@ HEADLINE = ("accuracy", "accuracy_open", "accuracy_closed", "balanced_yes_no", "
 
 
 class Probed(NamedTuple):
-    """A probe's variants: their rows with `prediction`, and in the same order what `Probe.measure` takes."""
+    """A model's replies under one probe.
+
+    Args:
+        probe: The probe.
+        table: The rows of its variants, each with its `prediction`.
+        pairs: For the same rows in the same order, the table that `Probe.measure` takes.
+    """
 
     probe: Probe
     table: pl.DataFrame
@@ -26,22 +32,30 @@ class Probed(NamedTuple):
 
 @dataclass
 class Assessment:
-    """`dataset_rows` are the dataset's own: the originals and any rewrites. `variants` are the other probes' rows."""
+    """One model's graded replies, and the figures that follow from them.
+
+    Args:
+        name: The model's name.
+        dataset_rows: Its replies to the dataset's own rows: the originals, and any rewrites.
+        variants: Its replies to the variants of each other probe.
+        blind_rules: For each rule that never sees the image, its answers to the originals.
+    """
 
     name: str
     dataset_rows: Result
     variants: Mapping[Probe, Scored]
     blind_rules: Mapping[str, pl.Series] | None = None
-    """The answers to the originals of rules that never see the image."""
 
     @cached_property
     def originals(self) -> Scored:
+        """The replies to the original questions alone."""
         scored = self.dataset_rows.scored
         places = self._places.filter(pl.col("place") == pl.col("first"))["place"]
         return scored.reordered(places, Resampler(resampling_units(scored.table)[1].gather(places)))
 
     @cached_property
     def probed(self) -> list[Probed]:
+        """Each probe that ran, in the order of the tables. `reword` ran if the dataset's rows have rewrites."""
         scored = self.dataset_rows.scored
         rewrites = self._places.filter(pl.col("place") != pl.col("first"))
         probed = [self._paired(probe, each.table, each.rows) for probe, each in self.variants.items()]
@@ -138,6 +152,7 @@ class Assessment:
         return {status: count for status, count in counts if status != "ok"}
 
     def _against(self, answers: pl.Series) -> dict[str, Any]:
+        """The figures of a rule that gives these answers, and the model's `gain` over it."""
         originals = self.originals
         rule = Scored(
             originals.table.with_columns(prediction=answers), originals.scorer, originals.resampler, originals.judge

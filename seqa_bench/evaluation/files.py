@@ -17,7 +17,7 @@ RESULT_FILES = ("scores.json", "report.html", "table.md", "table.tex")
 
 
 def write_replies(replies: Replies, folder: Path) -> None:
-    """One file for each probe. Those of probes that ran only in an earlier evaluation go, as they may not match."""
+    """Write a file for each probe. An earlier evaluation's files are removed, as they may be of other questions."""
     for earlier in folder.glob("predictions-*.jsonl"):
         if is_predictions_file(earlier):
             earlier.unlink()
@@ -27,6 +27,7 @@ def write_replies(replies: Replies, folder: Path) -> None:
 
 
 def write_results(scores: dict[str, Any], assessments: Sequence[Assessment], corpus: Corpus, folder: Path) -> None:
+    """Write the scores, the table in Markdown and LaTeX, and the report."""
     from seqa_bench.report import write_comparison
 
     write_json(folder / "scores.json", scores)
@@ -37,7 +38,7 @@ def write_results(scores: dict[str, Any], assessments: Sequence[Assessment], cor
 
 
 def remove_results(folder: Path) -> None:
-    """A killed run must not leave new predictions beside old scores."""
+    """Remove an earlier run's results, so that a killed run leaves no new predictions beside old scores."""
     for name in RESULT_FILES:
         (folder / name).unlink(missing_ok=True)
 

@@ -16,7 +16,12 @@ Replies = dict[Probe | None, pl.DataFrame]
 
 
 class Plan:
-    """The probes to run. One that the user names runs on every model; a default one only where it is worth its cost."""
+    """The probes to run.
+
+    Args:
+        given: The probes that the user named, which run on every model. `default` among them, or `None` in their
+            place, stands for all known probes. Each of those runs only on a model where it is worth its cost.
+    """
 
     def __init__(self, given: Sequence[ProbeLike] | None = None) -> None:
         given = ["default"] if given is None else given

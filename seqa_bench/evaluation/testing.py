@@ -106,7 +106,10 @@ def evaluate_models(
 
 
 def with_rewrites(corpus: Corpus, paraphraser: str | Paraphraser = "bank", count: int = 10) -> Corpus:
-    """All splits are reworded, so that a model trained on the dataset's LD form has not seen the test's wordings."""
+    """The dataset with rewrites, or as it is if it is not in English.
+
+    All splits are reworded, so that a model trained on the dataset's LD form has not seen the test's wordings.
+    """
     try:
         return seqa_datasets.augment(corpus, paraphraser, count)
     except NotEnglishError as error:
@@ -115,6 +118,7 @@ def with_rewrites(corpus: Corpus, paraphraser: str | Paraphraser = "bank", count
 
 
 def with_distinct_names(models: list[Model]) -> list[Model]:
+    """The models, with a number after each name whose folder an earlier model has taken."""
     taken = set()
     for model in models:
         name, copy = model.name, 1
@@ -128,6 +132,7 @@ def with_distinct_names(models: list[Model]) -> list[Model]:
 def assess(
     replies: dict[str, Replies], questions: Questions, scorer: str = "auto", judge: "Judge | None" = None
 ) -> list[Assessment]:
+    """Grade each model's replies with one scorer. `replies` is by the model's name."""
     corpus = questions.corpus
     scorer = resolve_scorer(scorer, [tables[None] for tables in replies.values()], judge)
     rules = None
@@ -145,6 +150,7 @@ def assess(
 
 
 def summary(assessments: Sequence[Assessment], questions: Questions) -> dict[str, Any]:
+    """What `scores.json` holds. Each later model is compared with the first."""
     first, about = assessments[0], questions.corpus.about
     models = [each.scores | {"verdict": verdict(each)} for each in assessments]
     for scores, later in zip(models[1:], assessments[1:], strict=True):

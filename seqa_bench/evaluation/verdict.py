@@ -16,6 +16,7 @@ STATUS_ADVICE = {
 
 
 def verdict(model: Assessment) -> list[str]:
+    """The sentences that sum a model up, the most important first."""
     scores, details = model.scores, model.dataset_rows.scores
     share = "of the answers' words" if details["scorer"] == "recall" else f"of {scores['rows']:,} questions"
     sentences = [f"It gets {percent(scores['accuracy'])} {share} right."]

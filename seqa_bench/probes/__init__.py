@@ -25,7 +25,17 @@ PROBES = Registry("probe", _built_in())
 
 
 def find_probes(given: Sequence[ProbeLike]) -> list[Probe]:
-    """The probes with these names, classes or objects, in the order in which tables list them."""
+    """Look probes up.
+
+    Args:
+        given: Names, import paths such as `mine:Remark`, subclasses of `Probe`, or their instances.
+
+    Returns:
+        Each probe once, in the order in which tables list them.
+
+    >>> [probe.name for probe in find_probes(["blank", "negate"])]
+    ['negate', 'blank']
+    """
     probes: dict[str, Probe] = {}
     for each in given:
         found = PROBES.find(each)

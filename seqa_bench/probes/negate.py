@@ -60,6 +60,8 @@ def _capitalised(text: str) -> str:
 
 
 class Negate(Probe):
+    """Asked the opposite of a yes/no question, a model must give the other answer."""
+
     order = 40
 
     def vary(self, example: Example, answer: str) -> list[Example]:

@@ -39,7 +39,7 @@ class Probe:
 
     @cached_property
     def name(self) -> str:
-        """Its class's, unless you set another."""
+        """Its name in tables and file names: that of its class in lower case, unless you set another."""
         return type(self).__name__.lower()
 
     @property
@@ -53,18 +53,35 @@ class Probe:
         return f"fails {self.name}"
 
     def vary(self, example: Example, answer: str) -> Sequence[Example]:
-        """The variants of one example, whose right answer is given; none if the probe does not apply to it."""
+        """Make the variants of one example. Every probe of your own defines this.
+
+        Args:
+            example: What the model was shown.
+            answer: Its right answer.
+
+        Returns:
+            The variants, or an empty list if the probe does not apply to this example.
+        """
         raise NotImplementedError
 
     def right_answer(self, answer: str) -> str:
-        """A variant's right answer, given its original's."""
+        """The right answer of a variant whose original has the right answer `answer`. By default it is the same."""
         return answer
 
     def holds(self, original: pl.Expr, variant: pl.Expr) -> pl.Expr:
-        """Whether the answers that two replies commit to relate as they must."""
+        """State how the answers must relate.
+
+        Args:
+            original: The answer that the reply to the original commits to, in lower case, such as "yes".
+            variant: The same for the reply to a variant. Both are null where a reply commits to nothing.
+
+        Returns:
+            An expression that is true where the relation holds, such as `original != variant`.
+        """
         return original == variant
 
     def runs_by_default(self, model: "Model") -> bool:
+        """Whether it runs on this model when the user names no probes."""
         return True
 
     def variants(self, questions: "Questions") -> pl.DataFrame:
@@ -85,11 +102,23 @@ class Probe:
         return rows.with_columns(answer=right_answers)
 
     def fails(self) -> pl.Expr:
-        """Over pairs of an original and a variant. A reply that is missing, or commits to nothing, always fails."""
+        """Whether a variant fails, as an expression over the `pairs` of `measure`.
+
+        A reply that is missing, or commits to nothing, always fails.
+        """
         return ~self.holds(pl.col("original_vote"), pl.col("vote")).fill_null(False)
 
     def measure(self, pairs: pl.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
-        """`pairs` has a row for each variant, with its `vote` and `credit`, its original's, and whether it `fails`."""
+        """Sum a model's replies up.
+
+        Args:
+            pairs: A row for each variant. It has the reply's `vote` and `credit`, the `original_vote` and
+                `original_credit`, whether it `fails`, and the `block` in which its image is resampled.
+            resampler: Gives a mean with its interval.
+
+        Returns:
+            The share of questions with a failing variant as `failure_rate`, and that of the variants themselves.
+        """
         probed = pairs.group_by("original").agg(pl.col("block").first(), pl.col("fails").any())
         return {
             "failure_rate": resampler.mean(probed["block"], probed["fails"].cast(pl.Float64)),
@@ -97,5 +126,5 @@ class Probe:
         }
 
     def describe(self, figures: Mapping[str, Any]) -> str:
-        """Its sentence in a model's verdict."""
+        """Its sentence in a model's verdict. `figures` has the values of `measure`, as fractions."""
         return f"It fails the probe {self.name} on {percent(figures['failure_rate'])} of questions."

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Repeat(Probe):
+    """Asked the very same again, a model must give the same answer."""
+
     order = 20
     is_noise_floor = True
 

@@ -32,6 +32,7 @@ class Plot(NamedTuple):
 
 
 def plots(result: Result, corpus: "Corpus | None") -> Iterator[Plot]:
+    """The plots that a result has the data for. The dataset adds train's answers to the plot of priors."""
     scores = result.scores
     if "consensus" in scores:
         caption = "How many phrasings of each question, the original included, got its commonest answer."

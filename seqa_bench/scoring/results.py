@@ -24,11 +24,18 @@ FILE_FACTS = ("model", "rule")
 
 @dataclass(frozen=True)
 class Result:
-    """One table of predictions, graded row by row in `scored`, and summed up in `scores`."""
+    """One table of predictions, scored.
+
+    Args:
+        scored: The grade of each row.
+        scores: The figures, as `seqa score --json` prints them.
+
+    Example:
+        `result.scores["accuracy"]` is the mean of `result.scored.rows["credit"]`.
+    """
 
     scored: Scored
     scores: dict[str, Any]
-    """What `seqa score --json` prints."""
 
 
 def score_files(
@@ -49,7 +56,11 @@ def score_files(
         columns: Our name for a column, and the files' name for it, as in `{"prediction": "model_output"}`.
         judge: The LLM of the `judge` scorer: an `Endpoint`, or a name such as `openai:MODEL`.
 
-    For example, `score_files([Path("predictions.jsonl")])[0].scores["accuracy"]`.
+    Returns:
+        A result for each file, in the order given.
+
+    Example:
+        `score_files([Path("predictions.jsonl")])[0].scores["accuracy"]`
     """
     files = [load_predictions(path, columns, corpus, split) for path in paths]
     scorer = resolve_scorer(scorer, [file.table for file in files], judge)

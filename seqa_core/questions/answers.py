@@ -20,7 +20,11 @@ _SEVERAL_LETTERS = re.compile(r"[A-Z](?:(?:[,;/&] ?|,? and | )?[A-Z])+")
 
 
 class RivalAnswers(SeqaError):
-    """Two columns could be the reference, and they differ."""
+    """Two columns could be the reference, and they differ.
+
+    Example:
+        `standard_table` raises it for a row whose `answer` is "liver" and whose `label` is "spleen".
+    """
 
 
 def accepted_answers(cell: str | None) -> list[str]:

@@ -19,15 +19,22 @@ _CHOICE_SCHEMA: dict[str, Any] = {"question": pl.String, "options": TEXTS, "answ
 
 @dataclass(frozen=True)
 class Standard:
-    """What `standard_table` made of a table."""
+    """What `standard_table` made of a table.
+
+    Args:
+        table: Our columns, and the user's other columns under their own names.
+        columns: Our name for each column that was taken, and the user's name for it.
+        notes: What the user should know of how the table was read.
+        first_number: The number of the first option, 0 or 1, if the table gives its answers as numbers.
+
+    Example:
+        `standard_table(table, NAMES, {}, "t.csv").columns` may be `{"question": "query", "answer": "label"}`.
+    """
 
     table: pl.DataFrame
-    """Our columns, and the user's others under their own names."""
     columns: dict[str, str]
-    """Our name for each column that was taken, and the user's."""
     notes: list[str]
     first_number: int | None = None
-    """The number of the first option, if the table gives its answers as numbers."""
 
 
 def standard_table(
@@ -41,6 +48,9 @@ def standard_table(
         mapping: The user's own choice of columns, from our name to theirs.
         source: Names the table in a message.
         place: Names a row in a message, if the table is not simply the rows of `source`.
+
+    Returns:
+        The table in our schema, with the names of the columns that were taken.
 
     >>> from seqa_core.columns import NAMES
     >>> table = pl.DataFrame({"query": ["<image> Which bone?"], "a": ["ulna"], "b": ["radius"], "label": ["B"]})

@@ -25,6 +25,12 @@ _ARRAY_OF_TEXTS = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*)+\]")
 def column_name(name: object) -> str:
     """The spelling in which column names are compared.
 
+    Args:
+        name: A header cell or a JSON key.
+
+    Returns:
+        The name in lower case, with an underscore between its words.
+
     >>> column_name(" Answer Type "), column_name("imageId")
     ('answer_type', 'image_id')
     """
@@ -41,7 +47,13 @@ def known_names(names: Iterable[object], expected: Collection[str]) -> int:
 
 
 def as_text(value: Any) -> str | None:
-    """A cell as the user typed it. Spreadsheets store `2` as `2.0`.
+    """A cell as the user typed it.
+
+    Args:
+        value: A cell of any type.
+
+    Returns:
+        Its text, or `None` for `None`. A list or an object becomes JSON, and a spreadsheet's `2.0` becomes `2`.
 
     >>> as_text(2.0), as_text(["a", 1]), as_text(None)
     ('2', '["a",1]', None)
@@ -54,7 +66,13 @@ def as_text(value: Any) -> str | None:
 
 
 def nested_value(cell: str) -> Any:
-    """The list or object that a cell holds, as JSON, Python or NumPy print it. Any other cell comes back as it is.
+    """Read a cell that may hold a list or an object.
+
+    Args:
+        cell: Text, perhaps a list or an object as JSON, Python or NumPy print it.
+
+    Returns:
+        The list or the dictionary. Any other cell comes back as it is.
 
     >>> nested_value('["CT", "MR"]'), nested_value("['CT' 'MR']"), nested_value("[unclear]")
     (['CT', 'MR'], ['CT', 'MR'], '[unclear]')
@@ -74,7 +92,13 @@ def nested_value(cell: str) -> Any:
 
 
 def filled(column: pl.Series) -> bool:
-    """Whether any cell of a text column holds more than white space.
+    """Tell a column that is in use from an empty one.
+
+    Args:
+        column: A column of text.
+
+    Returns:
+        Whether any cell holds more than white space.
 
     >>> filled(pl.Series([None, " "])), filled(pl.Series([None, "a"]))
     (False, True)
@@ -85,7 +109,14 @@ def filled(column: pl.Series) -> bool:
 
 
 def text_table(source: Path | str, columns: Iterable[tuple[Any, Cells]]) -> pl.DataFrame:
-    """Named columns of any values as a table of text. `source` names the file in a message.
+    """Make a table of text. Two columns of one name are refused.
+
+    Args:
+        source: Names the file in a message.
+        columns: Pairs of a column's name and its values, which may be of any type.
+
+    Returns:
+        The table, with its names spelled by `column_name`.
 
     >>> text_table("t.json", [("Is Normal", [True, None, 2.0])]).to_dict(as_series=False)
     {'is_normal': ['true', None, '2']}

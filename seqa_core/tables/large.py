@@ -32,7 +32,18 @@ _PLAIN_VALUE = rf'{_TEXT}|[\w.+-]+|\[ *(?:"[^"\\]*" *,? *)*\]'
 
 
 def read_columns(path: Path, wanted: Collection[str]) -> dict[str, pl.DataFrame]:
-    """As `read_tables`, but a column that is not `wanted` holds nulls, and a row with nothing wanted is dropped."""
+    """Read some columns of a file's tables. On a large file, this is many times faster than `read_tables`.
+
+    Args:
+        path: The file.
+        wanted: The columns to read, as `column_name` spells them.
+
+    Returns:
+        What `read_tables` does, but the other columns hold nulls, and a row with nothing wanted is dropped.
+
+    Example:
+        `read_columns(Path("replies.jsonl"), {"id", "prediction"})[""]`
+    """
     check_table_file(path)
     table = None
     if path.stat().st_size >= LARGE_BYTES and path.suffix.lower() not in SPREADSHEETS:

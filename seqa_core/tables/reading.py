@@ -26,14 +26,33 @@ SUFFIXES = (".csv", ".tsv", ".parquet", *JSON, *SPREADSHEETS)
 def read_table(path: Path, expected: Collection[str] = ()) -> pl.DataFrame:
     """Read JSON, JSON Lines, CSV, TSV, a spreadsheet or Parquet into text columns, without its empty rows.
 
-    Column names come back in `column_name` spelling. The header is the row, near the top, that holds the most
-    `expected` names, so a title may stand above it. Of several sheets, the one with the most such names is read.
+    Args:
+        path: The file.
+        expected: Column names to look for. The header is the row near the top that holds the most of them, so a
+            title may stand above it. Of several sheets, the one with the most of them is read.
+
+    Returns:
+        The table, with its names spelled by `column_name`.
+
+    Example:
+        `read_table(Path("cases.xlsx"), {"question", "answer"})["question"]`
     """
     return next(iter(read_tables(path, expected).values()))
 
 
 def read_tables(path: Path, expected: Collection[str] = ()) -> dict[str, pl.DataFrame]:
-    """As `read_table`, but all of the file's tables, at least one, by the name of each one's sheet or JSON key."""
+    """Read all of a file's tables, each as `read_table` does.
+
+    Args:
+        path: The file.
+        expected: Column names to look for.
+
+    Returns:
+        At least one table, by the name of its sheet or JSON key. The name of a plain file's one table is "".
+
+    Example:
+        `read_tables(Path("cases.xlsx"), {"question", "answer"})["test"]`
+    """
     check_table_file(path)
     try:
         tables = {name: without_empty_rows(table) for name, table in _read(path, expected).items()}
@@ -56,7 +75,17 @@ def check_table_file(path: Path) -> None:
 
 
 def read_text(path: Path) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
+    """Read a user's text file.
+
+    Args:
+        path: A file in UTF-8, UTF-16 or Windows-1252.
+
+    Returns:
+        Its text, without a byte order mark.
+
+    Example:
+        `read_text(Path("prompt.txt"))`
+    """
     match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None:
         raise SeqaError(f"{path} is not a text file in a known encoding. Save it as UTF-8.")

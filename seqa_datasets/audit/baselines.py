@@ -9,13 +9,18 @@ from seqa_metrics.normalization import normalize_answers
 
 
 def blind_predictions(train: pl.DataFrame, rows: pl.DataFrame) -> dict[str, pl.Series]:
-    """Each rule's answers to `rows`, learned from `train` alone. Ties go to the answer that train has first.
+    """Answer questions by rules that never see the image. Ties go to the answer that train has first.
 
     - `majority`: the commonest answer to the question's type; or the option whose letter is most often right.
     - `question_lookup`: the commonest answer to that very question, else `majority`.
     - `flipped_prior`: the rarer of yes and no for a yes/no question, else `question_lookup`.
 
-    A row with options is always answered with the text of one of them.
+    Args:
+        train: The rows that the rules learn from.
+        rows: The rows to answer.
+
+    Returns:
+        Each rule's answers, in the order of `rows`. A row with options is answered with the text of one of them.
 
     Example:
         `blind_predictions(corpus.split("train"), corpus.split("test"))["majority"]`

@@ -10,7 +10,21 @@ TOP_ANSWERS = 3
 
 
 def priors(train: pl.DataFrame, rows: pl.DataFrame) -> dict[str, Any]:
-    """`shift` is the total variation distance: 0 for the same prior, 1 for answers with nothing in common."""
+    """Compare how often each answer is right in two splits.
+
+    Args:
+        train: The training rows.
+        rows: The rows of an evaluation split.
+
+    Returns:
+        For each question type of `rows`, commonest first: the number of its `rows`; the shares of its commonest
+        answers in `train` and in `evaluation`; and the `shift` between the two. That is the total variation distance,
+        which is 0 for the same prior and 1 for answers with nothing in common.
+
+    >>> train = pl.DataFrame({"question_type": "yes/no", "answer": ["yes", "yes", "yes", "no"]})
+    >>> priors(train, train.filter(answer="no"))["yes/no"]["shift"]
+    0.75
+    """
     result = {}
     for kind in rows["question_type"].value_counts().sort("count", "question_type", descending=True)["question_type"]:
         before, after = (answer_shares(table.filter(question_type=kind)["answer"]) for table in (train, rows))

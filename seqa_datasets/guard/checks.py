@@ -38,12 +38,20 @@ _LONGEST_RATIO = 3
 
 @dataclass(frozen=True)
 class Verdict:
-    """`reason` is empty for a good rewrite. Otherwise it starts with the kind of fault, such as `side`."""
+    """What the guard says of one rewrite. As a truth value, it is `ok`.
+
+    Args:
+        ok: Whether the rewrite may be used.
+        reason: Empty for a good rewrite. Otherwise it starts with the kind of fault, such as `side`.
+        doubtful: Whether it was rejected only for words that the guard cannot vouch for, such as a rare synonym.
+
+    >>> check_paraphrase("Is there a cyst?", "Can you see a cyst?")
+    Verdict(ok=True, reason='', doubtful=False)
+    """
 
     ok: bool
     reason: str = ""
     doubtful: bool = False
-    """Whether it was rejected only for words that the guard cannot vouch for, such as a rare synonym."""
 
     def __bool__(self) -> bool:
         return self.ok
@@ -53,7 +61,15 @@ _GOOD = Verdict(True)
 
 
 def check_paraphrase(question: str, candidate: str, answer: str | Collection[str] = ()) -> Verdict:
-    """Whether `candidate` asks exactly what `question` does. `answer` is its answer, or all that it has in a dataset.
+    """Check that a rewrite asks exactly what its question does.
+
+    Args:
+        question: The original, in English.
+        candidate: The rewrite.
+        answer: The question's answer, or all that it has in a dataset. The rewrite must give none of them away.
+
+    Returns:
+        The verdict, with the reason for a rejection.
 
     >>> check_paraphrase("Is the left lung abnormal?", "Is the right lung abnormal?", "No").reason
     'side: drops left, adds right'

@@ -17,6 +17,8 @@ VERDICTS = dict.fromkeys(("keep", "accept", "ok", "yes", "y"), True) | dict.from
 
 
 class Rejection(NamedTuple):
+    """A row of the sheet, as it is written."""
+
     question: str
     rewrite: str
     origin: str
@@ -24,6 +26,8 @@ class Rejection(NamedTuple):
 
 
 class Mark(NamedTuple):
+    """A row of the sheet with a reviewer's verdict."""
+
     question: str
     rewrite: str
     origin: str

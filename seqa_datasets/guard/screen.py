@@ -21,7 +21,12 @@ class Screened(NamedTuple):
 
 
 class Screen:
-    """A mark overrules both checks. What the checks reject is collected in `rejections`."""
+    """Checks a paraphraser's offers, and collects those that fail in `rejections`.
+
+    Args:
+        marks: A reviewer's verdicts, which overrule the guard and the NLI model.
+        nli_model: A natural language inference model to use as a second check.
+    """
 
     def __init__(self, marks: Sequence[Mark] = (), nli_model: str | None = None) -> None:
         self.nli = NliCheck(nli_model) if nli_model else None

@@ -30,7 +30,17 @@ wording = lru_cache(maxsize=256)(question_key)
 
 
 class Sentence:
-    """`terms` covers all of its words in order, and `content` is those terms that are not everyday words."""
+    """A question or a rewrite, analysed.
+
+    Attributes:
+        text, lower: The text as it was given, and in lower case.
+        key: The text without case and punctuation.
+        words: Its words in American spelling, with contractions and the like spelled out.
+        terms: Its words and the lexicon's phrases, in order.
+        content: Those terms that are not everyday words.
+        concepts: What those terms mean.
+        form: `closed`, `open`, or `None` if the words allow both.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text

@@ -11,7 +11,10 @@ FOLDER = Path(__file__).with_name("bank_data")
 
 
 class BankParaphraser:
-    """Each line of its files is the `bank_key` of a question and then its rewrites, separated by tabs."""
+    """A paraphraser that looks questions up in the bank.
+
+    Each line of the bank's files is the `bank_key` of a question and then its rewrites, separated by tabs.
+    """
 
     rounds = 1
     description = (

@@ -100,7 +100,8 @@ def statement(auxiliary: str, rest: str) -> Clause | None:
 
 
 def third_person(verb: str) -> str:
-    """
+    """A verb in the form that follows "it".
+
     >>> [third_person(verb) for verb in ("show", "have", "vary", "cross")]
     ['shows', 'has', 'varies', 'crosses']
     """

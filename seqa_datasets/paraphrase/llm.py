@@ -35,7 +35,17 @@ Batch = list[tuple[str, Request]]
 
 
 class LlmParaphraser:
-    """Sends the questions' text alone, unless `send_images` adds an image and its answers, as the SEQA paper does."""
+    """A paraphraser that asks an LLM. Each reply is stored, and so is paid for once.
+
+    Args:
+        endpoint: The LLM.
+        prompt: Instructions in place of ours. Those on the reply's format are added to them.
+        send_images: Whether to send an image and its answer with each question, as the SEQA paper does. Otherwise only
+            the questions' text is sent.
+
+    Example:
+        `augment(corpus, LlmParaphraser(Endpoint.named("openai:MODEL", base_url="http://localhost:8000/v1")))`
+    """
 
     rounds = 3
 

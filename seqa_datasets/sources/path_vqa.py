@@ -24,6 +24,7 @@ SHORT_NAMES = {"train": "train", "validation": "val", "test": "test"}
 
 
 def read(files: Files) -> Corpus:
+    """The dataset `path-vqa`."""
     if files.matching(QUESTIONS, "train*.parquet"):
         splits = {split: _from_parquet(files, split) for split in SHORT_NAMES}
         return files.corpus(ABOUT, splits, published=(19654, 6259, 6719))

@@ -29,7 +29,11 @@ def patient_key(text: str | None) -> str | None:
 
 
 def pseudonyms(rows: pl.DataFrame) -> pl.Series:
-    """For each row, from its `patient` or else its `_file_patient`; null with neither. `image_id` names the pixels."""
+    """Each row's pseudonym.
+
+    The patient is the one in the row's `patient`, or else the one that its image file names in `_file_patient`. A row
+    with neither gets null. `image_id` must already be a hash of the pixels.
+    """
     keys = rows["_file_patient"]
     if "patient" in rows.columns:
         given = rows["patient"].cast(pl.String)

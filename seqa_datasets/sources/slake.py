@@ -24,6 +24,7 @@ FIELDS = ("img_name", "question", "answer", "answer_type", "q_lang")
 
 
 def read(files: Files) -> Corpus:
+    """The dataset `slake`."""
     splits = {
         split: english_rows(files.table(QUESTIONS, names, ("qid", *FIELDS)).rename({"qid": "id"}))
         for split, names in FILE_NAMES.items()
@@ -32,5 +33,6 @@ def read(files: Files) -> Corpus:
 
 
 def english_rows(table: pl.DataFrame) -> pl.DataFrame:
+    """The English rows of one of SLAKE's tables, with the image's file name as `image_id`."""
     english = table.filter(pl.col("q_lang").str.strip_chars().str.to_lowercase() == "en")
     return english.drop("q_lang", "img_id", "image_id", strict=False).rename({"img_name": "image_id"})
