@@ -1,128 +1,174 @@
 """Many requests to one endpoint: bounded concurrency, a rate limit, and retries that honour the server's wait."""
 
-import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
-from http import HTTPStatus
 from typing import Any, TypeVar
 
 import tenacity
 from pyrate_limiter import Duration, Limiter, Rate
-from urllib3.util import Retry
 
 from seqa_core.errors import SeqaError
 from seqa_core.extras import import_extra
-from seqa_core.llm.endpoint import Endpoint, Prompt, Reply, ServerError
-from seqa_core.notes import progress
+from seqa_core.llm.endpoint import Endpoint, Prompt, Reply
+from seqa_core.llm.failures import ServerError, explain
+from seqa_core.notes import log, progress
 
-T = TypeVar("T")
+Job = TypeVar("Job")
 ATTEMPTS = 7
-LONGEST_WAIT_SECONDS = 300
-MAX_CAUSE_CHARACTERS = 300
-_OVERFLOW = re.compile(r"(?i)context[ _](?:length|size|window)|maximum model length|token count.{0,40}exceeds")
-"""How OpenAI, llama.cpp, vLLM and Gemini say that a prompt does not fit."""
+BACKOFF = tenacity.wait_exponential_jitter(0.5, max=30, jitter=0.25)
+"""The seconds between attempts, unless the server names its own wait. They start at a half, and double."""
+RATE_LIMIT_POLL_SECONDS = 0.2
 
 
 class Session:
-    """`counts` has the number of requests, of retries, and of replies with each status other than `ok`."""
+    """Asks one endpoint, from any number of threads.
+
+    Args:
+        endpoint: The model, its server and its limits. Nothing is sent, and no key is read, before the first `ask`.
+
+    Attributes:
+        counts: The number of requests, of retries, and of replies with each status other than `ok`.
+
+    Example:
+        session = Session(Endpoint("openai", "medgemma", "http://localhost:8000/v1"))
+        reply = session.ask(Prompt("Answer briefly.", "Is there a mass?", "scan.png"))
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.counts: Counter[str] = Counter()
-        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._counts_lock = threading.Lock()
+        self._stopped = threading.Event()
         self._limiter = Limiter(Rate(endpoint.requests_per_minute, Duration.MINUTE))
-
-    @cached_property
-    def _client(self) -> Any:
-        return import_extra(f"seqa_core.llm.{self.endpoint.provider}", self.endpoint.provider).Client(self.endpoint)
-
-    def count(self, event: str) -> None:
-        with self._lock:
-            self.counts[event] += 1
-
-    def each(self, work: Callable[[T], object], jobs: Sequence[T], label: str) -> None:
-        """Do jobs that call `ask`. The first goes alone, so a wrong key costs one request; any failure stops all."""
-        self._stopped.clear()
-
-        def attempt(job: T) -> None:
-            try:
-                work(job)
-            except CancelledError:
-                pass
-            except BaseException:
-                self._stopped.set()
-                raise
-
-        for job in jobs[:1]:
-            work(job)
-        with ThreadPoolExecutor(self.endpoint.concurrency) as pool:
-            try:
-                list(progress(pool.map(attempt, jobs[1:]), label, len(jobs[1:])))
-            finally:
-                self._stopped.set()
+        self._free_slots = threading.Semaphore(endpoint.concurrency)
+        self._slots_lock = threading.Lock()
 
     def ask(self, prompt: Prompt) -> Reply:
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_is_temporary),
-            wait=_pause,
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            sleep=tenacity.sleep_using_event(self._stopped),
-            before_sleep=lambda _: self.count("retried"),
-            reraise=True,
-        )
+        """Send a prompt, and send it again while the failure is a temporary one.
+
+        Returns:
+            The reply. What concerns this prompt alone, such as a block or an overflow, is in its status.
+
+        Raises:
+            SeqaError: For a failure that other prompts would meet too, such as a wrong key.
+        """
         try:
-            reply = retrying(self._ask_once, prompt)
+            reply = self._ask_beside_others_or_alone(prompt)
         except ServerError as error:
-            if not _is_overflow(error):
-                raise SeqaError(self._explained(error)) from None
+            if not error.is_overflow:
+                raise SeqaError(explain(error, self.endpoint)) from None
             reply = Reply("", "too long")
         if reply.status != "ok":
             self.count(reply.status)
         return reply
 
-    def _explained(self, error: ServerError) -> str:
-        cause = " ".join(str(error).replace(self.endpoint.key(), "[key]").split())[:MAX_CAUSE_CHARACTERS]
-        is_about_the_key = re.search(r"(?i)api[ _]key", cause) and "model" not in cause.lower()
-        if error.status == HTTPStatus.UNAUTHORIZED or is_about_the_key:
-            # The cause is left out: servers echo parts of a wrong key.
-            return f"{self.endpoint.provider} refused the key (HTTP {error.status}). Check it."
-        if error.status == HTTPStatus.FORBIDDEN:
-            return f"{self.endpoint.provider} does not let you use {self.endpoint.name} (HTTP 403: {cause})."
-        return (
-            f"{self.endpoint.name} failed ({error.status or 'no reply'}: {cause}). "
-            "The replies so far are stored: run the command again to go on."
-        )
+    def each(self, work: Callable[[Job], object], jobs: Sequence[Job], label: str) -> None:
+        """Do many jobs at once, starting them in order. The first failure stops them all, and is raised.
 
-    def _ask_once(self, prompt: Prompt) -> Reply:
+        Args:
+            work: Does one job: it calls `ask`, and keeps the reply.
+            jobs: The first is done alone, so that a wrong key costs one request.
+            label: The words beside the progress bar.
+        """
+        if not jobs:
+            return
+        first, *rest = jobs
+
+        def work_or_stop_all(job: Job) -> None:
+            try:
+                work(job)
+            except CancelledError:
+                pass  # Another job failed, and its error is the one to raise.
+            except BaseException:
+                self._stopped.set()
+                raise
+
+        self._stopped.clear()
+        work(first)
+        with ThreadPoolExecutor(self.endpoint.concurrency) as pool:
+            try:
+                list(progress(pool.map(work_or_stop_all, rest), label, len(rest)))
+            except BaseException:  # After Ctrl-C too, the jobs that wait must not be sent.
+                self._stopped.set()
+                raise
+
+    def count(self, event: str) -> int:
+        """Add one to an event in `counts`, and return how often it has now happened."""
+        with self._counts_lock:
+            self.counts[event] += 1
+            return self.counts[event]
+
+    @cached_property
+    def _client(self) -> Any:
+        provider = self.endpoint.provider
+        return import_extra(f"seqa_core.llm.{provider}", extra=provider).Client(self.endpoint)
+
+    def _ask_beside_others_or_alone(self, prompt: Prompt) -> Reply:
+        try:
+            return self._ask_with_retries(prompt, slots=1)
+        except ServerError as error:
+            if not error.may_fit_alone:
+                raise
+        if self.count("sent again alone") == 1:
+            log.info(
+                "The requests in flight overflowed the server's context together, so each is sent again alone. "
+                "It is faster to give the server more context, or to lower --concurrency."
+            )
+        return self._ask_with_retries(prompt, slots=self.endpoint.concurrency)
+
+    def _ask_with_retries(self, prompt: Prompt, slots: int) -> Reply:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(lambda error: isinstance(error, ServerError) and error.is_temporary),
+            wait=_seconds_to_wait,
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            sleep=tenacity.sleep_using_event(self._stopped),
+            before_sleep=self._count_retry,
+            reraise=True,
+        )
+        return retrying(self._ask_once, prompt, slots)
+
+    def _count_retry(self, state: tenacity.RetryCallState) -> None:
+        """The first retry is announced, or a mistyped address would look like half a minute's hang."""
+        if self.count("retried") == 1:
+            status = _last_error(state).status
+            cause = "no reply" if status is None else f"HTTP {status}"
+            log.info(f"A request to {self.endpoint.name} failed ({cause}). Each is tried up to {ATTEMPTS} times.")
+
+    def _ask_once(self, prompt: Prompt, slots: int) -> Reply:
+        with self._holding(slots):
+            self._wait_for_rate_limit()
+            self.count("requests")
+            return self._client.ask(prompt)
+
+    @contextmanager
+    def _holding(self, slots: int) -> Iterator[None]:
+        """A request in flight holds one slot. One that holds them all has the server to itself."""
+        with self._slots_lock:  # Two requests that each took half of the slots would wait for ever.
+            for _ in range(slots):
+                self._free_slots.acquire()
+        try:
+            yield
+        finally:
+            self._free_slots.release(slots)
+
+    def _wait_for_rate_limit(self) -> None:
         while not self._stopped.is_set():
             if self._limiter.try_acquire(blocking=False):
-                self.count("requests")
-                return self._client.ask(prompt)
-            self._stopped.wait(0.2)
+                return
+            self._stopped.wait(RATE_LIMIT_POLL_SECONDS)
         raise CancelledError
 
 
-def _is_overflow(error: ServerError) -> bool:
-    return error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or bool(_OVERFLOW.search(str(error)))
+def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
+    return _last_error(state).requested_seconds or BACKOFF(state)
 
 
-def _is_temporary(error: BaseException) -> bool:
-    if not isinstance(error, ServerError) or _is_overflow(error):
-        return False
-    temporary = error.status is None or error.status in (408, 409, 429) or error.status >= 500
-    return temporary and _requested_seconds(error) <= LONGEST_WAIT_SECONDS
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    error: Any = state.outcome and state.outcome.exception()
-    return _requested_seconds(error) or tenacity.wait_exponential_jitter(0.5, 30, jitter=0.25)(state)
-
-
-def _requested_seconds(error: ServerError) -> float:
-    """The wait is a number of seconds or an HTTP date."""
-    if not error.wait:
-        return 0
-    return float(error.wait) if error.wait.replace(".", "", 1).isdigit() else Retry().parse_retry_after(error.wait)
+def _last_error(state: tenacity.RetryCallState) -> ServerError:
+    assert state.outcome is not None
+    error = state.outcome.exception()
+    assert isinstance(error, ServerError)
+    return error
