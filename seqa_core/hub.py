@@ -8,6 +8,8 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tqdm import tqdm
+
 from seqa_core.errors import SeqaError, first_line
 from seqa_core.notes import log, progress
 
@@ -84,8 +86,8 @@ def publish(
         space_sdk = "static" if kind == "space" else None
         url = api.create_repo(repo_id, repo_type=kind, private=not public, exist_ok=True, space_sdk=space_sdk)
         additions = [CommitOperationAdd(name, content) for name, content in files.items()]
-        megabytes = sum(addition.upload_info.size for addition in additions) / 1e6
-        log.info(f"Pushing {len(additions)} files, {megabytes:,.1f} MB in all, to {repo_id}.")
+        size = tqdm.format_sizeof(sum(addition.upload_info.size for addition in additions), suffix="B")
+        log.info(f"Pushing {len(additions)} files, {size} in all, to {repo_id}.")
         for addition in progress(additions, "Uploading"):
             api.preupload_lfs_files(repo_id, [addition], repo_type=kind, free_memory=False)
         deletions = _stale_dataset_files(api, repo_id, files) if kind == "dataset" else []

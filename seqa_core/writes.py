@@ -44,7 +44,8 @@ def replacing_file(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
     try:
         yield draft
-        draft.replace(path)
+        with _explaining_refusal(path):
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -220,11 +221,22 @@ def replacing_folder(
                 _keep_edited_card(folder, draft, kind, refresh_card)
             write_manifest(draft, kind, {**facts, "files": sorted(_file_names(draft) - {OLD_CARD})})
             if folder.exists():
-                folder.rename(old)
+                with _explaining_refusal(folder):
+                    folder.rename(old)
             draft.rename(folder)
         finally:
             _finish_swap(old, folder, kind)
             shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _explaining_refusal(path: Path) -> Iterator[None]:
+    """Windows refuses to replace an open file, or a folder that holds one, with a message that names our draft."""
+    try:
+        yield
+    except PermissionError as error:
+        fix = "If another program, such as a spreadsheet, has it open, close that and try again."
+        raise PermissionError(f"{path} cannot be replaced ({error.strerror}), and is unchanged. {fix}") from None
 
 
 def _keep_edited_card(folder: Path, draft: Path, kind: str, refresh: Callable[[Path, Path], None] | None) -> None:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from seqa_core import SeqaError
@@ -59,3 +61,18 @@ def test_a_newer_format_is_refused(tmp_path):
     write_json(tmp_path / "seqa.json", {"kind": "dataset", "format_version": 99})
     with pytest.raises(SeqaError, match="newer release"):
         read_manifest(tmp_path, "dataset")
+
+
+def test_an_output_that_is_open_on_windows_is_named_and_left_whole(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    write(tmp_path / "d", "a.txt", "old")
+    monkeypatch.setattr(Path, "rename", refuse)
+    with pytest.raises(PermissionError, match=r"d cannot be replaced .* has it open"):
+        write(tmp_path / "d", "a.txt", "new")
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(PermissionError, match=r"a\.txt cannot be replaced"):
+        write_json(tmp_path / "d" / "a.txt", "new")
+    assert (tmp_path / "d" / "a.txt").read_text() == "old"
+    assert {path.name for path in tmp_path.rglob("*")} == {"d", "a.txt", "seqa.json"}
