@@ -8,6 +8,7 @@ import platformdirs
 import xxhash
 
 SEAL = "seal.txt"
+CHUNK_BYTES = 2**20
 
 
 def cache_folder(name: str) -> Path:
@@ -27,14 +28,14 @@ def file_digest(path: Path) -> str:
     """A hash of a file's content."""
     state = xxhash.xxh3_128()
     with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
+        while chunk := file.read(CHUNK_BYTES):
             state.update(chunk)
     return state.hexdigest()
 
 
 def seal(folder: Path) -> None:
     """Record a finished folder's content, so that `is_sealed` can tell it from an unfinished or damaged one."""
-    (folder / SEAL).write_text(_folder_digest(folder))
+    (folder / SEAL).write_text(_folder_digest(folder), encoding="utf-8")
 
 
 def is_sealed(folder: Path) -> bool:

@@ -22,17 +22,8 @@ NAMES: dict[str, Sequence[str]] = {
         *("answer", "answers", "answer_text", "reference", "references", "reference_answer", "ref_answer"),
         *("ground_truth", "groundtruth", "ground_truth_answer", "gt", "gt_answer", "gt_ans", "answer_gt"),
         *("gt_response", "gt_label", "gold", "gold_answer", "gold_label", "true_answer", "true_label", "truth"),
-        *(
-            "correct_answer",
-            "expected_answer",
-            "expected_output",
-            "target",
-            "target_answer",
-            "label",
-            "labels",
-            "gpt4_answer",
-            "solution",
-        ),
+        *("correct_answer", "expected_answer", "expected_output", "target", "target_answer"),
+        *("label", "labels", "gpt4_answer", "solution"),
     ),
     "other_answers": ("other_answers",),
     "answer_type": ("answer_type", "a_type"),
@@ -55,7 +46,10 @@ def all_names(names: Names, mapping: Mapping[str, str]) -> set[str]:
 
 
 def candidates(table: pl.DataFrame, names: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
-    """The table's columns among `names` that the user has not named for something else. Empty ones come last."""
+    """The table's columns among `names` that the user has not named for something else.
+
+    Empty columns count only if all are empty.
+    """
     named = set(map(column_name, mapping.values()))
     present = [name for name in names if name in table.columns and name not in named]
     return [name for name in present if filled(table[name])] or present
@@ -93,9 +87,8 @@ def missing_column(ours: str, table: pl.DataFrame, names: Names, source: Path | 
             f"{source} has no header, so its columns are numbered {table.columns[0]} to {table.columns[-1]}. "
             f"Say which is the {ours} with --column {ours}=NUMBER."
         )
-    if not known_names(
-        table.columns, all_names(names, {})
-    ):  # Then the first row may be a patient's, so it is not shown.
+    if not known_names(table.columns, all_names(names, {})):
+        # What was taken for the header may be a patient's row, so the message does not show it.
         return SeqaError(
             f"{source} has no {ours} column, and no other with a known name. Name it with --column {ours}=NAME, "
             f"or with --column {ours}=NUMBER if the file has no header."

@@ -3,9 +3,9 @@
 import numpy as np
 
 OUTLIER_SHARE = 0.001
-"""The most pixels, at each end of the range, that may be faults of the detector. One pixel always may."""
+"""The share of pixels, at each end of the range, that may be faults of the detector. It is at least one pixel."""
 FEWEST_PIXELS = 16
-"""Fewer have no bulk from which one could stand out."""
+"""In an image with fewer pixels than this, none is taken for a fault."""
 
 
 def stretched(values: np.ndarray) -> np.ndarray:
@@ -24,7 +24,8 @@ def scaled_colour(values: np.ndarray) -> np.ndarray:
     >>> scaled_colour(np.array([[[4095, 2048, 0]]])).tolist()
     [[[255, 128, 0]]]
     """
-    if (values == values[..., :1]).all():
+    is_grey = (values == values[..., :1]).all()
+    if is_grey:
         return stretched(values[..., 0])
     _, brightest = _used_range(values.max(axis=-1).astype(np.float64))
     bits = max(8, int(brightest).bit_length())
@@ -40,10 +41,11 @@ def scaled(values: np.ndarray, black: float, white: float) -> np.ndarray:
 def _used_range(values: np.ndarray) -> tuple[float, float]:
     """The least and greatest value, leaving out any that lies further from the bulk than the bulk is wide."""
     values = values.ravel()
-    spared = max(1, int(OUTLIER_SHARE * values.size))
     if values.size >= FEWEST_PIXELS:
-        places = [spared, values.size - 1 - spared]
-        low, high = np.partition(values, places)[places]
-        if high > low:
-            values = values[(values >= low - (high - low)) & (values <= high + (high - low))]
+        most_outliers = max(1, int(OUTLIER_SHARE * values.size))
+        ends_of_the_bulk = [most_outliers, values.size - 1 - most_outliers]
+        low, high = np.partition(values, ends_of_the_bulk)[ends_of_the_bulk]
+        bulk_width = high - low
+        if bulk_width > 0:
+            values = values[(values >= low - bulk_width) & (values <= high + bulk_width)]
     return float(values.min()), float(values.max())

@@ -1,6 +1,7 @@
 """DICOM files, through pydicom, as a viewer would first show them."""
 
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +17,10 @@ from seqa_core.extras import import_extra
 PREAMBLE_BYTES = 128
 _FIRST_TAG_GROUPS = (b"\x02\x00", b"\x08\x00", b"\x00\x08")
 """How a file begins when it was saved with no preamble, as old archives did."""
-_DEFERRED_BYTES = 1 << 16
+_DEFERRED_BYTES = 2**16
+"""An element larger than this, such as the pixels, is read only when it is needed."""
+_ENTRIES_WRITTEN_AS_ZERO = 2**16
+"""A lookup table with this many entries gives their number as 0."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,10 @@ class Header:
 
 def is_dicom(start: bytes) -> bool:
     """Whether a file's first bytes are a DICOM file's, whatever its name."""
-    return start[PREAMBLE_BYTES:].startswith(b"DICM") or (start[:2] in _FIRST_TAG_GROUPS and b"\0" in start[2:4])
+    if start[PREAMBLE_BYTES:].startswith(b"DICM"):
+        return True
+    first_group, first_element = start[:2], start[2:4]
+    return first_group in _FIRST_TAG_GROUPS and b"\0" in first_element
 
 
 def read_header(path: Path) -> Header:
@@ -63,15 +70,16 @@ def read_pixels(path: Path, frame: int) -> np.ndarray:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    """The file as pydicom opens it. Any failure to read it, in the block too, becomes a message that names it."""
     pydicom = import_extra("pydicom", "dicom")
+    # It warns of every element that strays from the standard, and the warning shows the value, which may identify.
+    warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
     try:
         file = pydicom.dcmread(path, force=True, defer_size=_DEFERRED_BYTES)
         if "Rows" not in file:
             raise ValueError("it holds no image")
         if not file.file_meta.get("TransferSyntaxUID"):
-            is_implicit, is_little_endian = file.original_encoding
-            explicit = pydicom.uid.ExplicitVRLittleEndian if is_little_endian else pydicom.uid.ExplicitVRBigEndian
-            file.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian if is_implicit else explicit
+            file.file_meta.TransferSyntaxUID = _transfer_syntax(*file.original_encoding)
         yield file
     except (
         ValueError,
@@ -87,6 +95,15 @@ def _opened(path: Path) -> Iterator[Any]:
         if "missing dependencies" in str(error):
             import_extra("pylibjpeg", "dicom")
         raise SeqaError(f"Image {path} is DICOM, but cannot be read ({first_line(error).rstrip(':.')}).") from None
+
+
+def _transfer_syntax(is_implicit: bool, is_little_endian: bool) -> str:
+    """That of an old file which does not state its own, from how its header turned out to be encoded."""
+    from pydicom import uid
+
+    if is_implicit:
+        return uid.ImplicitVRLittleEndian
+    return uid.ExplicitVRLittleEndian if is_little_endian else uid.ExplicitVRBigEndian
 
 
 def _raw_text(file: Any, name: str) -> str:
@@ -121,7 +138,7 @@ def _windowed(values: np.ndarray, settings: Any) -> np.ndarray | None:
 
     if settings.get("VOILUTSequence"):
         entries, first, bits = settings.VOILUTSequence[0].LUTDescriptor
-        last = first + (entries or 2**16) - 1
+        last = first + (entries or _ENTRIES_WRITTEN_AS_ZERO) - 1
         return scaled(apply_voi(values.astype(np.int64).clip(first, last), settings), 0, 2**bits - 1)
     centre, width = (_first_number(settings.get(name)) for name in ("WindowCenter", "WindowWidth"))
     if centre is None or width is None or width <= 0:

@@ -26,7 +26,8 @@ def unknown(kind: str, name: str, known: Collection[str]) -> SeqaError:
     >>> print(unknown("split", "tset", ["train", "test"]))
     Unknown split 'tset'. Did you mean 'test'? Choose from: train, test.
     """
-    hint = "".join(f" Did you mean {match!r}?" for match in get_close_matches(name, known, n=1))
+    closest = get_close_matches(name, known, n=1)
+    hint = f" Did you mean {closest[0]!r}?" if closest else ""
     return SeqaError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
 
 

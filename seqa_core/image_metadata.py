@@ -21,13 +21,17 @@ _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 _END_OF_IMAGE, _START_OF_SCAN, _JFIF, _EXIF, _ADOBE = 0xD9, 0xDA, 0xE0, 0xE1, 0xEE
 _PIXEL_MARKERS = range(0xC0, 0xE0)
 """The frame's size, the coding tables and the scans. Comments and applications' data have higher numbers."""
+_JPEG_LENGTH_BYTES = 2
+"""A segment starts with its length, which counts these bytes too."""
 _COLOUR_HEADER_BYTES = 12
 _NO_THUMBNAIL = b"\0\0"
 
 _PNG_SIGNATURE_BYTES = 8
-_PNG_CHUNK_OVERHEAD = 12
+_PNG_FIELD_BYTES = 4
+_PNG_CHUNK_OVERHEAD = 3 * _PNG_FIELD_BYTES
 """A chunk's length, name and checksum."""
 _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+_QUICK_COMPRESSION = 3
 _UPRIGHT = 1
 
 
@@ -70,8 +74,10 @@ def _bare_jpeg(content: bytes, orientation: int) -> bytes:
     headers, pixels = {}, []
     marker = _JPEG_MARKER.search(content)
     while marker and (kind := marker[0][1]) != _END_OF_IMAGE:
-        end = marker.end() + max(2, int.from_bytes(content[marker.end() : marker.end() + 2]))
-        body = content[marker.end() + 2 : end]
+        body_start = marker.end() + _JPEG_LENGTH_BYTES
+        length = int.from_bytes(content[marker.end() : body_start])
+        end = marker.end() + max(_JPEG_LENGTH_BYTES, length)
+        body = content[body_start:end]
         following = _JPEG_MARKER.search(content, end)
         if kind == _START_OF_SCAN:
             pixels.append(content[marker.start() : following.start() if following else len(content)])
@@ -86,15 +92,23 @@ def _bare_jpeg(content: bytes, orientation: int) -> bytes:
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
         headers[_EXIF] = exif.tobytes()
-    segments = [bytes([0xFF, kind]) + (len(body) + 2).to_bytes(2) + body for kind, body in sorted(headers.items())]
+    segments = [_jpeg_segment(kind, body) for kind, body in sorted(headers.items())]
     return b"".join([JPEG_START, *segments, *pixels, bytes([0xFF, _END_OF_IMAGE])])
 
 
+def _jpeg_segment(kind: int, body: bytes) -> bytes:
+    length = _JPEG_LENGTH_BYTES + len(body)
+    return bytes([0xFF, kind]) + length.to_bytes(_JPEG_LENGTH_BYTES) + body
+
+
 def _bare_png(content: bytes) -> bytes:
-    kept, start, name = [content[:_PNG_SIGNATURE_BYTES]], _PNG_SIGNATURE_BYTES, b""
+    """The file with only the chunks that hold its pixels."""
+    kept = [content[:_PNG_SIGNATURE_BYTES]]
+    start, name = _PNG_SIGNATURE_BYTES, b""
     while start < len(content) and name != b"IEND":
-        end = start + _PNG_CHUNK_OVERHEAD + int.from_bytes(content[start : start + 4])
-        name = content[start + 4 : start + 8]
+        name_start = start + _PNG_FIELD_BYTES
+        end = start + _PNG_CHUNK_OVERHEAD + int.from_bytes(content[start:name_start])
+        name = content[name_start : name_start + _PNG_FIELD_BYTES]
         if name in _PNG_PIXEL_CHUNKS:
             kept.append(content[start:end])
         start = end
@@ -105,5 +119,5 @@ def _as_png(image: Image.Image) -> bytes:
     red, green, blue = image.split()
     is_grey = red.tobytes() == green.tobytes() == blue.tobytes()
     buffer = io.BytesIO()
-    (red if is_grey else image).save(buffer, "PNG", compress_level=3)
+    (red if is_grey else image).save(buffer, "PNG", compress_level=_QUICK_COMPRESSION)
     return buffer.getvalue()

@@ -15,6 +15,8 @@ from seqa_core.limits import IMAGE_PIXELS
 
 ImageLike = Image.Image | Path | str
 
+IMAGE_THREADS = 4
+"""How many images are decoded at once. PIL lets other threads run while it decodes."""
 JPEG_START = b"\xff\xd8"
 TURNED_ORIENTATIONS = range(2, 9)
 """The EXIF orientations of an image that must be turned or mirrored to be upright."""
@@ -209,7 +211,12 @@ def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
 def _with_bytes_swapped(tile: Any) -> Any:
     mode = _raw_mode(tile)
     # Grey with alpha has no swapped form. Read as plain RGBA, its second byte is the one that we want.
-    swapped = "RGBA" if mode == "LA;16B" else mode[:-1] + ("L" if mode.endswith("B") else "B")
+    if mode == "LA;16B":
+        swapped = "RGBA"
+    elif mode.endswith("B"):  # Big-endian becomes little-endian.
+        swapped = mode[:-1] + "L"
+    else:
+        swapped = mode[:-1] + "B"
     return tile._replace(args=swapped if isinstance(tile.args, str) else (swapped, *tile.args[1:]))
 
 

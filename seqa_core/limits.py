@@ -5,15 +5,16 @@ from pathlib import Path
 
 from seqa_core.errors import SeqaError
 
+GIB = 2**30
 IMAGE_PIXELS = 80_000_000
 TEXT_CHARACTERS = 2_000
 """For a dataset's question or answer."""
 REPLY_CHARACTERS = 100_000
-TABLE_BYTES = 4 << 30
+TABLE_BYTES = 4 * GIB
 TABLE_COLUMNS = 2_000
 SHEET_CELLS = 30_000_000
 """For the range of a sheet that is mostly empty."""
-ARCHIVE_BYTES = 50 << 30
+ARCHIVE_BYTES = 50 * GIB
 ARCHIVE_FILES = 1_000_000
 
 
@@ -26,5 +27,5 @@ def check_archive(path: Path, most_bytes: int = ARCHIVE_BYTES) -> None:
         members = archive.infolist()
     if len(members) > ARCHIVE_FILES or sum(member.file_size for member in members) > most_bytes:
         raise SeqaError(
-            f"{path} unpacks to over {most_bytes >> 30} GiB or {ARCHIVE_FILES:,} files, which is the limit."
+            f"{path} unpacks to over {most_bytes // GIB} GiB or {ARCHIVE_FILES:,} files, which is the limit."
         )

@@ -19,7 +19,7 @@ MAX_COUNT = 100
 _BOTH_SIDES = "both"
 _TABLE = {"_key": pl.String, "_side": pl.String, "_text": pl.String, "_origin": pl.String}
 _ROWS_AT_ONCE = 50_000
-"""Rewrites move from Python's objects into a table after so many, since there may be millions."""
+"""There may be millions of rewrites, so each time that this many have gathered, they move into a compact table."""
 
 
 def keyed(rows: pl.DataFrame) -> pl.DataFrame:
@@ -36,6 +36,9 @@ class _Question:
     wordings: Sequence[int] = ()
     """The hashes of those rewrites."""
     offered: list[str] = field(default_factory=list)
+
+    def neediest_side(self) -> str:
+        return min(self.counts, key=lambda side: self.counts[side])
 
 
 class Allocation:
@@ -69,8 +72,9 @@ class Allocation:
         missing = self._missing(question)
         for rewrite in rewrites:
             hashed = _hash(wording(rewrite.text))
-            side = self._side_of_wording.get(hashed) or min(question.counts, key=question.counts.__getitem__)
-            if hashed in used or question.counts.get(side, self.count) == self.count:
+            side = self._side_of_wording.get(hashed) or question.neediest_side()
+            side_needs_more = side in question.counts and question.counts[side] < self.count
+            if hashed in used or not side_needs_more:
                 continue
             used.add(hashed)
             self._side_of_wording[hashed] = side
@@ -80,7 +84,7 @@ class Allocation:
             missing -= 1
             if not missing:
                 break
-        question.wordings = array("Q", used)
+        question.wordings = array("Q", used)  # As 64-bit numbers, which take a fraction of a set's memory.
         if len(self._rows) >= _ROWS_AT_ONCE:
             self._store_rows()
 

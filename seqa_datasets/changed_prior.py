@@ -19,9 +19,9 @@ TRAIN_SHARES = {1: 39 / 40, 2: 1 / 40}
 """The share that goes to train, for a question type's commonest answer and for its second."""
 OTHER_TRAIN_SHARE = 4 / 5
 VALIDATION_SHARE = 1 / 3
-"""The part of the held-out groups that becomes validation, which so has the test split's prior."""
+"""The part of the held-out groups that becomes validation. That gives it the same prior as the test split."""
 REVERSED = 1 / 4
-"""The prior counts as reversed if train's commonest answers are at most this much as frequent in test."""
+"""The prior counts as reversed if the share of train's commonest answers falls to this fraction of itself in test."""
 YES_NO_WEIGHT = 10
 """Where one image cannot serve all of its questions, yes/no ones come first: a prior earns the most there."""
 MOST_PASSES = 20
@@ -122,6 +122,7 @@ def _closest_units(groups: pl.DataFrame, random: np.random.Generator) -> list[st
     priority = pl.when(pl.col("question_type") == "yes/no").then(YES_NO_WEIGHT).otherwise(1)
     weights = np.zeros(strata.max() + 1)
     weights[strata] = groups.select(priority / pl.len().over("question_type")).to_series().to_numpy()
+    # Groups held minus groups wanted, for each stratum. So far none is held.
     surplus = -np.bincount(strata, weights=groups["share"].to_numpy())
     counts = groups.group_by("unit", "stratum").len().sort("unit", "stratum")
     starts = counts["unit"].is_first_distinct().arg_true()
@@ -136,9 +137,11 @@ def _closest_units(groups: pl.DataFrame, random: np.random.Generator) -> list[st
         for unit in random.permutation(len(chosen)):
             its_strata = strata_of[unit]
             change = -counts_of[unit] if chosen[unit] else counts_of[unit]
-            if (change * (2 * surplus[its_strata] + change) * weights[its_strata]).sum() < 0:
+            growth_of_squares = change * (2 * surplus[its_strata] + change)  # (surplus + change)² - surplus²
+            if (growth_of_squares * weights[its_strata]).sum() < 0:
                 surplus[its_strata] += change
-                chosen[unit], moved = not chosen[unit], True
+                chosen[unit] = not chosen[unit]
+                moved = True
         if not moved:
             break
     return counts["unit"].gather(starts).filter(chosen).to_list()

@@ -51,7 +51,11 @@ def _blank_image() -> str:
 
 
 def _shuffled(rows: pl.DataFrame, pool: list[str], digests: dict[str, str]) -> pl.DataFrame:
-    """Put the images in a random ring. Each gives way to the nearest before it that its row does not already show."""
+    """The rows with other images from the `pool`.
+
+    The images are put in a ring, in a fixed random order. Each is replaced by the nearest one before it that is not
+    among its row's own.
+    """
     path_of = {digests[path]: path for path in pool}
     ring = np.random.default_rng(0).permutation(sorted(path_of)).tolist()
     place_of = {content: place for place, content in enumerate(ring)}

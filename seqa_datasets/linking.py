@@ -9,7 +9,7 @@ T = TypeVar("T", bound=Hashable)
 
 
 def clusters(links: Iterable[Sequence[T]]) -> dict[T, T]:
-    """For each item, one that stands for all those that are linked to it, directly or through others.
+    """Map each item to the representative of its cluster: all items that are linked to it, directly or through others.
 
     >>> found = clusters([("a", "b"), ("c",), ("b", "d")])
     >>> found["a"] == found["d"] != found["c"]
@@ -18,8 +18,8 @@ def clusters(links: Iterable[Sequence[T]]) -> dict[T, T]:
     parents: dict[T, T] = {}
 
     def root(item: T) -> T:
-        while (parent := parents.setdefault(item, item)) != item:
-            parents[item] = parents[parent]  # Shortens the way for the next search.
+        while parents.setdefault(item, item) != item:
+            parents[item] = parents[parents[item]]  # Shortens the way for the next search.
             item = parents[item]
         return item
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from seqa_metrics.cache_sizes import CACHED_TEXTS
 from seqa_metrics.lenient import states_answer
 from seqa_metrics.normalization import normalize_answer
 from seqa_metrics.reading import Reading, read
@@ -41,15 +42,18 @@ def grade_case(
     reading = read(text, question, options)
     accepted = [reference, *other_answers]
     choices = tuple(options) or split_options(question)[1]
-    right_options = [_right_option(answer, choices) for answer in accepted] if choices else [None]
-    if right_options[0] is not None:
-        credit = float(reading.form == "option" and reading.vote in right_options)
-        return Grade(credit, reading.answer, reading.vote, right_options[0])
-    if choices and len(right_letters := named_letters(reference, len(choices))) > 1:
-        return _grade_selection(text, right_letters, choices)
+    if choices:
+        right_option = _right_option(reference, choices)
+        if right_option is not None:
+            accepted_options = [_right_option(answer, choices) for answer in accepted]
+            is_right = reading.form == "option" and reading.vote in accepted_options
+            return Grade(float(is_right), reading.answer, reading.vote, right_option)
+        right_places = named_letters(reference, len(choices))
+        if len(right_places) > 1:
+            return _grade_selection(text, right_places, choices)
+        if reference:  # What looked like options does not hold the reference, so it was no list of options.
+            reading = read(text, split_options(question)[0])
     truth = _normalized(reference)
-    if choices and reference:  # What looked like options does not hold the reference, so it was no list of options.
-        reading = read(text, split_options(question)[0])
     credit = max(_credit(scorer, text, reading, answer, question, kind) for answer in accepted)
     # Two right answers to an open question agree, however they are worded.
     is_right_phrase = credit == 1 and truth not in YES_OR_NO
@@ -60,12 +64,13 @@ def grade_case(
 
 def _grade_selection(text: str, right: set[int], options: tuple[str, ...]) -> Grade:
     """For "select all that apply": the reply must name all the right letters, and no other."""
-    chosen = set() if " or " in text.partition(". ")[0] else named_letters(text, len(options))
+    first_sentence = text.partition(". ")[0]
+    chosen = set() if " or " in first_sentence else named_letters(text, len(options))
     reading, truth = (", ".join(sorted(options[place] for place in places)) for places in (chosen, right))
     return Grade(float(chosen == right), reading, normalize_answer(reading), normalize_answer(truth))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=CACHED_TEXTS)
 def _normalized(answer: str) -> str:
     normalized = normalize_answer(answer)
     return TRUTH_VALUES.get(normalized, normalized)
@@ -84,7 +89,7 @@ def right_place(reference: str, options: tuple[str, ...]) -> int | None:
     return places.pop() if len(places) == 1 else None
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=CACHED_TEXTS)
 def _right_option(reference: str, options: tuple[str, ...]) -> str | None:
     """The normalised text of the option that a reference gives."""
     place = right_place(reference, options)
@@ -92,6 +97,7 @@ def _right_option(reference: str, options: tuple[str, ...]) -> str | None:
 
 
 def _credit(scorer: str, text: str, reading: Reading, reference: str, question: str, kind: str) -> float:
+    """A reply's credit against one accepted answer, where the question has no options."""
     truth = _normalized(reference)
     if not text or not truth:
         return 0.0
@@ -108,7 +114,7 @@ def _credit(scorer: str, text: str, reading: Reading, reference: str, question: 
     return float(states_answer(text, reading, reference, question))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=CACHED_TEXTS)
 def _reference_letter(reference: str) -> str | None:
     """The letter, if the reference is nothing else."""
     return lone_letter(reference) if len(_normalized(reference)) == 1 else None

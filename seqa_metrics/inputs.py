@@ -84,4 +84,5 @@ def _text_column(name: str, values: Any) -> pl.Series:
 def _text(name: str, row: int, item: Any) -> str | None:
     if item is not None and not isinstance(item, str | Real):
         raise SeqaError(f"{name}[{row}] must be a string or a number, not {type(item).__name__}.")
-    return as_text(item) if item == item else None
+    is_nan = item != item
+    return None if is_nan else as_text(item)

@@ -1,5 +1,6 @@
 """95% bootstrap intervals. They resample images, since the rows of one image are not independent."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,8 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 RESAMPLES = 1000
+QUANTILES = (0.025, 0.975)
+SEED = 0
 MAX_BLOCKS = 2000
-"""With more images than this, they are dealt at random into this many blocks, and the blocks are resampled."""
+"""With more images than this, they are divided at random into this many blocks, and the blocks are resampled."""
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,28 @@ class Estimate:
     def interval(self) -> list[float] | None:
         """The lower and upper end of the 95% interval, or `None` if there is none."""
         draws = self.draws[~np.isnan(self.draws)]
-        return np.quantile(draws, [0.025, 0.975]).tolist() if len(draws) else None
+        return np.quantile(draws, QUANTILES).tolist() if len(draws) else None
+
+
+def differences(these: Mapping[str, Estimate], others: Mapping[str, Estimate]) -> dict[str, Estimate]:
+    """Each of these figures minus the other one of its name, where there is one."""
+    return {name: estimate - others[name] for name, estimate in these.items() if name in others}
 
 
 class Resampler:
     """One fixed set of resamples of the units, such as images, that the rows belong to.
 
-    `blocks` has each row's block of units, and `weights` says how often each resample draws each block.
+    Args:
+        units: Each row's unit.
+
+    Attributes:
+        blocks: Each row's block, as a number. A block is one unit, or several if there are over `MAX_BLOCKS`.
+        size: The number of blocks.
+        weights: For each resample, how often it draws each block.
     """
 
     def __init__(self, units: pl.Series) -> None:
-        random = np.random.default_rng(0)
+        random = np.random.default_rng(SEED)
         distinct = units.unique().sort()
         self.units, self.size = len(distinct), min(len(distinct), MAX_BLOCKS)
         self.blocks = units.replace_strict(distinct, random.permutation(self.units) % self.size).rename("block")
@@ -59,13 +73,22 @@ class Resampler:
         self.weights = np.stack([np.bincount(row, minlength=self.size) for row in picks]).astype(np.float64)
 
     def mean(self, blocks: pl.Series, sums: pl.Series, counts: pl.Series | None = None) -> Estimate:
-        """The mean of values in these blocks. Each entry is the sum of `counts` values, or else is one value."""
+        """The mean of some values, on the data and on each resample.
+
+        Args:
+            blocks: The block of each entry.
+            sums: Each entry's value, or the sum of its values if it stands for several.
+            counts: How many values each entry stands for. By default, one.
+        """
         block = blocks.to_numpy()
-        weights = (sums.to_numpy(), None if counts is None else counts.to_numpy())
-        totals = np.stack([np.bincount(block, each, self.size) for each in weights]).astype(np.float64)
+        sum_by_block = np.bincount(block, sums.to_numpy(), self.size)
+        count_by_block = np.bincount(block, None if counts is None else counts.to_numpy(), self.size)
+        totals = np.stack([sum_by_block, count_by_block]).astype(np.float64)
         with np.errstate(invalid="ignore", divide="ignore"):
-            value = float(np.divide(*totals.sum(1)))
-            if np.count_nonzero(totals[1]) < 2:  # One image shows nothing of how images vary.
+            total_sum, total_count = totals.sum(axis=1)
+            value = float(total_sum / total_count)
+            if np.count_nonzero(count_by_block) < 2:  # One image shows nothing of how images vary.
                 return Estimate.unknown(value)
-            # Not a matrix product: at this size, BLAS spends its time waiting for its threads.
-            return Estimate(value, np.divide(*np.einsum("kb,rb->kr", totals, self.weights)))
+            # This is `totals @ weights.T`. At this size, BLAS would spend its time waiting for its threads.
+            drawn_sums, drawn_counts = np.einsum("kb,rb->kr", totals, self.weights)
+            return Estimate(value, drawn_sums / drawn_counts)

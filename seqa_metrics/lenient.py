@@ -1,4 +1,8 @@
-"""The `lenient` scorer: whether what a reply commits to is the reference, in whatever words."""
+"""The `lenient` scorer: whether what a reply commits to is the reference, in whatever words.
+
+Throughout, `said` is what the reply states, `wanted` is what the reference states, `required` holds those of the
+reference's terms that a reply must have, and `asked` is the question.
+"""
 
 from itertools import islice
 
@@ -35,16 +39,16 @@ def states_answer(text: str, reading: Reading, reference: str, question: str = "
     >>> states_answer(text, read(text), "MRI"), states_answer(text, read(text), "CT")
     (True, False)
     """
-    if (spelled_alike := with_initials_resolved(text, reference)) != text:
+    spelled_alike = with_initials_resolved(text, reference)
+    if spelled_alike != text:
         text, reading = spelled_alike, reading._replace(statement=None)
     asked = read_question(split_options(question)[0])
     said = reading.statement or answering_statement(text, asked)
     wanted, required = read_reference(reference, asked)
     if (says_none(wanted, asked) and not asked.alternatives) or wanted.asserted == {"0"}:
         return says_none(said, asked) or reading.vote in ("0", "no")
-    if (
-        not required and not wanted.denied and not wanted.mentioned
-    ):  # The reference is a word such as "size", which the lists pass over.
+    if not required and not wanted.denied and not wanted.mentioned:
+        # The reference is a word such as "size", which the lists pass over.
         return bool(words(reference)) and set(words(reference)) <= set(words(text)) and not said.has_denial
     if "number" in asked.kinds and all(each.kind == "number" for each in required):
         return set(key_terms(said, asked)) == required
@@ -98,6 +102,7 @@ def _keeps_the_sides(said: Statement, wanted: Statement) -> bool:
 
 
 def _covers(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
+    """Whether a sentence asserts and denies all that the reference does."""
     stated = with_broader(said.asserted | said.glossed)
     if {term("left"), term("right")} <= stated:
         stated.add(term("bilateral"))
@@ -126,7 +131,7 @@ def _only_needs_a_side(said: Statement, required: set[Term], asked: Question) ->
 
 def _has_rival(said: Statement, wanted: Statement, required: set[Term], asked: Question) -> bool:
     """Whether the reply also asserts something that cannot be true together with the reference."""
-    if wanted.asserted & said.denied - said.asserted:
+    if wanted.asserted & (said.denied - said.asserted):
         return True
     accepted = with_broader(wanted.asserted | wanted.glossed | wanted.mentioned)
     others = _terms_about(required, said) - accepted - asked.topic

@@ -8,7 +8,7 @@ import polars as pl
 _UNITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TEENS = ("ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-NUMBER_WORDS = {word: n for n, word in enumerate(_UNITS + _TEENS)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
+NUMBER_WORDS = dict(zip(_UNITS + _TEENS + _TENS, [*range(20), *range(20, 100, 10)], strict=True))
 
 # Signs that carry meaning stay: "-5", ".5", "5%", "<3" and "ER+".
 _OUTER = " ,;:!?\"'`*_()[]{}\u2018\u2019\u201c\u201d\u2026\u3002"
@@ -36,7 +36,7 @@ def normalize_answer(answer: str) -> str:
     spaced = " ".join(unicodedata.normalize("NFC", answer).casefold().split())
     words = _LEADING.sub("", spaced).rstrip(_OUTER + ".").split()
     # A last word is never an article, and neither is the letter in "type A dissection".
-    kept = [w for before, w in zip(["", *words], words[:-1], strict=False) if not _is_article(before, w)]
+    kept = [word for before, word in zip(["", *words], words[:-1], strict=False) if not _is_article(before, word)]
     text = numbers_in_digits(" ".join(kept + words[-1:]))
     text = _COMMA.sub(r"\1", _UNIT.sub("", _WHOLE_DECIMAL.sub(r"\1", text)))
     return text or spaced

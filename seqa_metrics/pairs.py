@@ -13,8 +13,9 @@ from seqa_metrics.scorers import Judge, graded
 
 QUESTIONS_AT_ONCE = 32
 """Questions are resampled in chunks, so that memory does not grow with questions times images."""
-MANY_QUESTIONS, FEW_RESAMPLES = 10_000, 100
-"""With more paired questions than the first, the interval is narrow, and rests on only that many resamples."""
+MANY_QUESTIONS = 10_000
+FEW_RESAMPLES = 100
+"""With more than `MANY_QUESTIONS` paired questions, the interval is narrow and slow to find, so this many must do."""
 _COUNTS = ("yes_rows", "yes_right", "no_rows", "no_right")
 
 

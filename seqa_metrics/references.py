@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from seqa_metrics.cache_sizes import CACHED_TEXTS
 from seqa_metrics.reading.clauses import clauses
 from seqa_metrics.reading.lexicon import Term, rivals, term, tokens
 from seqa_metrics.reading.questions import IMAGING, Question
@@ -13,7 +14,7 @@ _SMALL_WORDS = ("OF", "THE", "AND")
 _SLASH = re.compile(r"(?<=[A-Za-z]{4})/(?=[A-Za-z]{4})")
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=CACHED_TEXTS)
 def read_reference(reference: str, asked: Question) -> tuple[Statement, set[Term]]:
     """What the reference says, and the terms of it that a reply must have.
 
@@ -29,8 +30,9 @@ def read_reference(reference: str, asked: Question) -> tuple[Statement, set[Term
     specific = {each for each in required if each.kind != "generic"}
     if term("lobe") in required:  # The lists read "upper lobe" as a lobe of the lung, which need not be said.
         specific.discard(term("lung"))
+    # Each step narrows the terms, unless it would leave none.
     required = specific or required
-    required = required - asked.topic or required
+    required = (required - asked.topic) or required
     if asked.kinds & IMAGING or "number" in asked.kinds:  # Asked for the modality, "X-ray" answers "chest X-ray".
         required = {each for each in required if each.kind in asked.kinds} or required
     return wanted, required
@@ -58,7 +60,7 @@ def with_initials_resolved(text: str, reference: str) -> str:
     return pattern.sub(lambda _: reference, text) if pattern else text
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=CACHED_TEXTS)
 def _other_spelling(reference: str) -> re.Pattern[str] | None:
     if _INITIALS.fullmatch(reference) and all(getattr(each, "kind", "") == "other" for each in tokens(reference)):
         return re.compile(r"(?i)\b" + r"[ -](?:of |the |and )?".join(rf"{letter}[a-z]{{3,30}}" for letter in reference))

@@ -49,8 +49,9 @@ def _wording(question: pl.Expr) -> pl.Expr:
 
 def _with_distances(rewrites: pl.DataFrame) -> pl.DataFrame:
     after, before = pl.col("wording"), pl.col("wording_before")
-    words = [wording.str.strip_chars().str.split(" ") for wording in (after, before)]
-    shared, either = words[0].list.set_intersection(words[1]), words[0].list.set_union(words[1])
+    words_after = after.str.strip_chars().str.split(" ")
+    words_before = before.str.strip_chars().str.split(" ")
+    shared, either = words_after.list.set_intersection(words_before), words_after.list.set_union(words_before)
     rewrites = rewrites.with_columns(
         overlap=shared.list.len() / either.list.len(), verbatim=after.str.contains(before, literal=True)
     )

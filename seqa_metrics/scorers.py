@@ -7,7 +7,7 @@ import polars as pl
 
 from seqa_core.errors import SeqaError, unknown
 from seqa_metrics.grading import TRUTH_VALUES, YES_OR_NO, grade_case
-from seqa_metrics.inputs import Values, columns
+from seqa_metrics.inputs import LIST_INPUTS, Values, columns
 from seqa_metrics.normalization import normalize_answers
 from seqa_metrics.reading import may_commit_to_nothing
 from seqa_metrics.reading.markup import MAY_HAVE_MARKUP, unwrap
@@ -22,10 +22,12 @@ Judge: TypeAlias = "Endpoint | str"
 SCORERS = ("auto", "exact", "lenient", "recall", "judge")
 SENTENCE_SHARE = 0.05
 """`auto` reads leniently once this share of the replies are sentences."""
-# Eight words; or two and a full stop; or "Yes, ..."; or a verb.
+# A sentence has eight words, or has two and ends in a full stop, or starts with "Yes, ", or has a common verb.
 _SENTENCE = r"(?i)(\S+\s+){7}\S|\w\W*\s.*[.!]$|^(yes|no)[,.;:!]\s|\s(is|are|was|were|has|shows|appears)\b"
 _HAS_A_LETTER = r"\b[A-F]\b"
-_CASE = ("text", "references", "questions", "options", "other_answers", "answer_types")
+_ABOUT_THE_QUESTION = ("references", "questions", "options", "other_answers", "answer_types")
+_CASE = ("text", *_ABOUT_THE_QUESTION)
+"""All that bears on a grade, in the order of `grade_case`'s arguments. `text` is the reply without its markup."""
 
 
 def is_correct(prediction: str, reference: str, scorer: str = "auto", question: str | None = None) -> bool:
@@ -90,26 +92,13 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
     if scorer == "judge" and judge is None:
         raise SeqaError("The judge scorer needs an LLM. Give --judge ENDPOINT, or judge= in Python.")
     cases = _cases(rows)
-    is_sentence = _matches(cases["text"], _SENTENCE)
-    said = normalize_answers(cases["text"].zip_with(~is_sentence, pl.Series([""]))).replace(TRUTH_VALUES)
-    truth = normalize_answers(cases["references"]).replace(TRUTH_VALUES)
-    is_match = (said == truth) & (said != "")
-    grades = pl.DataFrame({"credit": is_match.cast(pl.Float64), "reading": said, "vote": said, "truth": truth})
-
-    # Most short answers are settled by now, a column at a time. The others are read one distinct case at a time.
-    is_open_to_reading = ~is_match
-    if scorer == "exact":
-        short_replies = cases["text"].filter(~is_match & ~is_sentence).unique()
-        evasive_replies = [text for text in short_replies if may_commit_to_nothing(text)]
-        is_evasive = cases["text"].is_in(pl.Series(evasive_replies, dtype=pl.String).implode())
-        is_open_to_reading &= is_sentence | is_evasive | _matches(cases["text"], _HAS_A_LETTER)
-    is_settled = said.is_in(YES_OR_NO) & truth.is_in(YES_OR_NO)
     has_choices = (cases["options"].list.len() > 0) | cases["questions"].str.contains(MAY_LIST_OPTIONS)
-    needs_reading = (is_open_to_reading & ~is_settled) | has_choices | (cases["other_answers"].list.len() > 0)
+    grades, is_unsettled = _grade_by_equality(cases, scorer)
+    needs_reading = is_unsettled | has_choices | (cases["other_answers"].list.len() > 0)
     if needs_reading.any():
-        places, closer = needs_reading.arg_true(), _read_cases(cases.filter(needs_reading), scorer)
-        grades = pl.DataFrame([column.scatter(places, closer[column.name]) for column in grades])
-
+        read_grades = _read_cases(cases.filter(needs_reading), scorer)
+        places = needs_reading.arg_true()
+        grades = pl.DataFrame([column.scatter(places, read_grades[column.name]) for column in grades])
     if judge is not None:
         grades = _with_verdicts(cases, grades, has_choices, judge)
     is_given = rows["predictions"].str.contains(r"\S")
@@ -117,6 +106,27 @@ def grade(rows: pl.DataFrame, scorer: str, judge: "Judge | None" = None) -> pl.D
         reading=pl.when(is_given).then("reading"), vote=pl.when(is_given & (pl.col("vote") != "")).then("vote")
     )
     return rows.with_columns(grades)
+
+
+def _grade_by_equality(cases: pl.DataFrame, scorer: str) -> tuple[pl.DataFrame, pl.Series]:
+    """Compare whole columns of short answers, which settles most rows far faster than reading each one would.
+
+    Returns the grades, and whether each row is unsettled, so that its reply must be read after all.
+    """
+    texts = cases["text"]
+    is_sentence = _matches(texts, _SENTENCE)
+    said = normalize_answers(texts.zip_with(~is_sentence, pl.Series([""]))).replace(TRUTH_VALUES)
+    truth = normalize_answers(cases["references"]).replace(TRUTH_VALUES)
+    is_match = (said == truth) & (said != "")
+    grades = pl.DataFrame({"credit": is_match.cast(pl.Float64), "reading": said, "vote": said, "truth": truth})
+
+    is_plain_yes_or_no = said.is_in(YES_OR_NO) & truth.is_in(YES_OR_NO)
+    is_unsettled = ~is_match & ~is_plain_yes_or_no
+    if scorer == "exact":  # Here a short reply stands for itself, unless it may be a letter or an evasion.
+        short_replies = texts.filter(is_unsettled & ~is_sentence).unique()
+        evasions = pl.Series([text for text in short_replies if may_commit_to_nothing(text)], dtype=pl.String)
+        is_unsettled &= is_sentence | texts.is_in(evasions.implode()) | _matches(texts, _HAS_A_LETTER)
+    return grades, is_unsettled
 
 
 def _with_verdicts(cases: pl.DataFrame, grades: pl.DataFrame, has_choices: pl.Series, judge: Judge) -> pl.DataFrame:
@@ -142,8 +152,10 @@ def _with_verdicts(cases: pl.DataFrame, grades: pl.DataFrame, has_choices: pl.Se
 def _cases(rows: pl.DataFrame) -> pl.DataFrame:
     """All that bears on a grade, with empty values for what the rows lack."""
     no_texts = pl.lit([], pl.List(pl.String))
-    empty = {name: no_texts if name in ("options", "other_answers") else pl.lit("") for name in _CASE[1:]}
-    given = {name: pl.col(name).fill_null(value) if name in rows.columns else value for name, value in empty.items()}
+    given = {}
+    for name in _ABOUT_THE_QUESTION:
+        empty = no_texts if name in LIST_INPUTS else pl.lit("")
+        given[name] = pl.col(name).fill_null(empty) if name in rows.columns else empty
     return rows.with_columns(text=_unwrapped(rows["predictions"].fill_null("")), **given).select(_CASE)
 
 
@@ -160,6 +172,7 @@ def _unwrapped(replies: pl.Series) -> pl.Series:
 
 
 def _read_cases(cases: pl.DataFrame, scorer: str) -> pl.DataFrame:
+    """The cases with their grades. Each distinct case is read once."""
     distinct = cases.unique(maintain_order=True)
     grades = [grade_case(scorer, *case) for case in distinct.iter_rows()]
     schema = {"credit": pl.Float64, "reading": pl.String, "vote": pl.String, "truth": pl.String}

@@ -9,7 +9,7 @@ import polars as pl
 from seqa_metrics.accuracy import ACCURACY_ROWS
 from seqa_metrics.consistency import GROUP_ACCURACY, consensus_curve, level_summary, tally_groups
 from seqa_metrics.grading import YES_OR_NO
-from seqa_metrics.intervals import Estimate, Resampler
+from seqa_metrics.intervals import Estimate, Resampler, differences
 from seqa_metrics.pairs import estimate_pair_accuracy
 from seqa_metrics.rewrites import DISTANCES, IS_ORIGINAL, distance_summary, rewrites_of
 from seqa_metrics.scorers import Judge, choose_scorer, grade
@@ -62,7 +62,7 @@ class Scored:
 
     Args:
         table: Rows with `prediction`, `answer` and `answer_type`, and any other columns of the shared schema.
-            A null prediction is a missing one: it is wrong, and agrees with no other.
+            A prediction that is null, or commits to nothing, is wrong and agrees with no other.
         scorer: A scorer's name. The attribute holds the one that `auto` chose.
         resampler: Another table's resamples, for a paired difference.
         judge: The LLM of the `judge` scorer.
@@ -143,12 +143,11 @@ class Scored:
 
     def difference(self, other: "Scored") -> dict[str, Any]:
         """These figures minus those of the same rows under the same resampler."""
-        shared = [name for name in other.estimates if name in self.estimates]
-        return figures({name: self.estimates[name] - other.estimates[name] for name in shared})
+        return figures(differences(self.estimates, other.estimates))
 
     def reordered(self, places: pl.Series, resampler: Resampler) -> "Scored":
         """The rows at these places under another resampler, without grading them again."""
-        other = object.__new__(Scored)
+        other = object.__new__(Scored)  # `__init__` would grade them, and a copy would keep the cached figures.
         other.scorer, other.judge, other.unit, other.resampler = self.scorer, self.judge, self.unit, resampler
         other.table, other.rows = self.table[places], self.rows[places].with_columns(resampler.blocks)
         return other

@@ -36,7 +36,7 @@ def title(scores: Scores) -> str:
 
 def headline(scores: Scores) -> Table:
     """The main figures, one to a row."""
-    rows = [[label, figure(scores, name)] for name, label in _present([scores])]
+    rows = [[label, figure(scores, name)] for name, label in _present(scores)]
     name = f"{title(scores)}: {scores['rows']:,} rows, in % with 95% intervals"
     if "rule" in scores:
         name += f". It answers by the rule {scores['rule']}."
@@ -71,15 +71,22 @@ def breakdown_tables(scores: Scores) -> list[Table]:
 def comparison(results: Sequence[Scores]) -> list[Table]:
     """Later files minus the first, where their rows are the same."""
     paired = [scores for scores in results if scores.get("difference")]
-    rows = [[label, *(figure(s["difference"], name, True) for s in paired)] for name, label in _present(results[:1])]
-    name = f"Difference from {results[0].get('file')}, with paired 95% intervals"
-    return [Table(name, ["", *(scores["file"] for scores in paired)], rows)] if paired else []
+    if not paired:
+        return []
+    rows = [
+        [label, *(figure(scores["difference"], name, signed=True) for scores in paired)]
+        for name, label in _present(results[0])
+    ]
+    heading = f"Difference from {results[0].get('file')}, with paired 95% intervals"
+    return [Table(heading, ["", *(scores["file"] for scores in paired)], rows)]
 
 
-def _present(results: Sequence[Scores]) -> list[tuple[str, str]]:
-    """Pair accuracy always has its row, so that a reader sees when no question has both answers."""
-    known = {name for scores in results for name in LABELS if scores.get(name) is not None} | {"pair_accuracy"}
-    return [(name, label) for name, label in LABELS.items() if name in known]
+def _present(scores: Scores) -> list[tuple[str, str]]:
+    """The name and label of each figure that has a value.
+
+    Pair accuracy is always among them, so that a reader sees when no question has both answers.
+    """
+    return [(name, label) for name, label in LABELS.items() if scores.get(name) is not None or name == "pair_accuracy"]
 
 
 def _accuracies(name: str, parts: dict[str, Scores]) -> Table:

@@ -18,16 +18,23 @@ class Table:
 
 
 def figure(scores: dict[str, Any], name: str, signed: bool = False) -> str:
-    """A figure with its interval: in percent, but for the consistency level.
+    """A figure with its interval: in percent, except for the consistency level, which is a count.
 
     >>> figure({"accuracy": 0.5, "intervals": {"accuracy": [0.4, 0.625]}}, "accuracy")
     '50.0 [40.0, 62.5]'
     """
     if scores.get(name) is None:
         return "-"
-    scale, form = (1, ".2f") if name == "consistency_level" else (100, ".1f")
-    value, *ends = (format(scale * x, "+" * signed + form) for x in [scores[name], *(scores["intervals"][name] or ())])
-    return f"{value} [{', '.join(ends)}]" if ends else value
+    sign = "+" if signed else ""
+
+    def shown(number: float) -> str:
+        return f"{number:{sign}.2f}" if name == "consistency_level" else f"{100 * number:{sign}.1f}"
+
+    interval = scores["intervals"][name]
+    if not interval:
+        return shown(scores[name])
+    low, high = interval
+    return f"{shown(scores[name])} [{shown(low)}, {shown(high)}]"
 
 
 def percent(share: float) -> str:
@@ -69,7 +76,8 @@ def latex(table: Table) -> str:
 
     def escaped(text: str) -> str:
         text = plain(text).translate(str.maketrans(_LATEX))
-        return "{}" + text if text.startswith(("[", "*")) else text  # Else the line break before it would take it.
+        # LaTeX would read a leading [ or * as an argument of the line break before it.
+        return "{}" + text if text.startswith(("[", "*")) else text
 
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
     columns = "l" + "r" * (len(table.header) - 1)

@@ -10,7 +10,7 @@ import polars as pl
 from seqa_bench.probes import Probe
 from seqa_bench.probes.reword import Reword
 from seqa_bench.scoring import Result
-from seqa_metrics.intervals import Estimate, Resampler
+from seqa_metrics.intervals import Estimate, Resampler, differences
 from seqa_metrics.summary import Scored, figures, resampling_units
 
 HEADLINE = ("accuracy", "accuracy_open", "accuracy_closed", "balanced_yes_no", "pair_accuracy")
@@ -66,15 +66,18 @@ class Assessment:
 
     @cached_property
     def probe_estimates(self) -> dict[str, dict[str, Estimate]]:
-        """With a noise floor, `beyond_noise` is how much more often a variant fails than a plain repeat does."""
+        """Each probe's figures. With `repeat`, `beyond_noise` is how much more often a variant fails than a repeat."""
         resampler = self.originals.resampler
         estimates = {each.probe.name: each.probe.measure(each.pairs, resampler) for each in self.probed}
-        floor = next((each for each in self.probed if each.probe.is_noise_floor), None)
+        noise_floor = next((each for each in self.probed if each.probe.is_noise_floor), None)
+        if noise_floor is None:
+            return estimates
         for each in self.probed:
-            if floor and each is not floor and "variant_failure_rate" in estimates[each.probe.name]:
-                repeats = each.pairs.select("original").join(floor.pairs, on="original")
-                chance = resampler.mean(repeats["block"], repeats["fails"].cast(pl.Float64))
-                estimates[each.probe.name]["beyond_noise"] = estimates[each.probe.name]["variant_failure_rate"] - chance
+            its_estimates = estimates[each.probe.name]
+            if each is not noise_floor and "variant_failure_rate" in its_estimates:
+                repeats = each.pairs.select("original").join(noise_floor.pairs, on="original")
+                by_chance = resampler.mean(repeats["block"], repeats["fails"].cast(pl.Float64))
+                its_estimates["beyond_noise"] = its_estimates["variant_failure_rate"] - by_chance
         return estimates
 
     @cached_property
@@ -103,13 +106,7 @@ class Assessment:
         """These figures minus those of another model on the same questions, with paired intervals."""
         mine, theirs = self.originals.estimates, other.originals.estimates
         probes = {
-            probe: figures(
-                {
-                    name: value - other.probe_estimates[probe][name]
-                    for name, value in estimates.items()
-                    if name in other.probe_estimates[probe]
-                }
-            )
+            probe: figures(differences(estimates, other.probe_estimates[probe]))
             for probe, estimates in self.probe_estimates.items()
             if probe in other.probe_estimates
         }
@@ -117,7 +114,11 @@ class Assessment:
 
     @cached_property
     def _places(self) -> pl.DataFrame:
-        """Each row's `place`, the place of its group's `first` row, and that row's place among the originals."""
+        """Where each of the dataset's rows finds its original.
+
+        `place` is the row's own index, `first` is the index of its original, and `original` is the index of that
+        original among the originals alone. A row outside a group of rewordings is its own original.
+        """
         scored = self.dataset_rows.scored
         place = pl.col("place")
         rows = scored.rows.with_row_index("place")
@@ -148,7 +149,9 @@ class Assessment:
         """How many replies were cut off, blocked or refused, over all probes."""
         tables = [self.dataset_rows.scored.table, *(each.table for each in self.variants.values())]
         statuses = [table["status"] for table in tables if "status" in table.columns]
-        counts = pl.concat(statuses).drop_nulls().value_counts().sort("status").rows() if statuses else []
+        if not statuses:
+            return {}
+        counts = pl.concat(statuses).drop_nulls().value_counts().sort("status").rows()
         return {status: count for status, count in counts if status != "ok"}
 
     def _against(self, answers: pl.Series) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def evaluate_models(
         models = [models]
     if not models:
         raise SeqaError("Give at least one model to test.")
-    resolve_scorer(scorer, [], judge)
+    resolve_scorer(scorer, [], judge)  # Refuses a wrong name now, and not after the models' work.
     folder = None if out is None or not is_main_process() else Path(out)
     if folder:
         check_writable(folder, "evaluation")
@@ -80,11 +80,12 @@ def evaluate_models(
     split = split or _default_split(corpus, loaded)
     if split == ALL_ROWS:
         corpus, split = replace(corpus, rows=corpus.rows.with_columns(split=pl.lit("test"))), "test"
-    if plan.rewords and not corpus.split(split)["variant"].max():
+    has_rewrites = (corpus.split(split)["variant"] > 0).any()
+    if plan.rewords and not has_rewrites:
         corpus = with_rewrites(corpus)
     questions = Questions(corpus, split, groups)
     if has_several_images(questions.originals):
-        for model in loaded:  # Before the first model's work, not after it.
+        for model in loaded:  # A later model must not be refused only after the first one's work.
             model.check_several_images()
     with folder_lock(folder) if folder else nullcontext():
         if folder:

@@ -47,6 +47,7 @@ def caveats(scores: dict[str, Any]) -> Iterator[str]:
 
 
 def _against_noise(figures: dict[str, Any]) -> str:
+    """A sentence to add to a probe's, if `repeat` ran too."""
     if figures.get("beyond_noise") is None:
         return ""
     if not is_clear(figures["intervals"]["beyond_noise"]):

@@ -43,6 +43,6 @@ def find_probes(given: Sequence[ProbeLike]) -> list[Probe]:
         if not isinstance(probe, Probe):
             raise SeqaError(f"The probe {each} must be a subclass of seqa_bench.probes.Probe.")
         earlier = probes.setdefault(probe.name, probe)
-        if (type(earlier), vars(earlier)) != (type(probe), vars(probe)):
+        if type(earlier) is not type(probe) or vars(earlier) != vars(probe):
             raise SeqaError(f"Two different probes are called {probe.name}. Give one of them another `name`.")
     return sorted(probes.values(), key=lambda probe: probe.order)

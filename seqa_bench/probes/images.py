@@ -45,8 +45,9 @@ class Shuffled(Probe):
         return (pl.col("original_credit") == 1) & (pl.col("credit") == 1)
 
     def measure(self, pairs: pl.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
-        right, wrong = (resampler.mean(pairs["block"], pairs[name]) for name in ("original_credit", "credit"))
-        return {"gain": right - wrong, "accuracy": wrong}
+        with_right_image = resampler.mean(pairs["block"], pairs["original_credit"])
+        with_wrong_image = resampler.mean(pairs["block"], pairs["credit"])
+        return {"gain": with_right_image - with_wrong_image, "accuracy": with_wrong_image}
 
     def describe(self, figures: Mapping[str, Any]) -> str:
         return f"Against {self.stand_in}, the right one is worth {100 * figures['gain']:.1f} points."

@@ -12,7 +12,7 @@ from seqa_bench.display.models import models_table
 from seqa_bench.evaluation.assessment import Assessment
 from seqa_bench.evaluation.verdict import verdict
 from seqa_bench.report.gallery import gallery
-from seqa_bench.report.plots import as_address, plots
+from seqa_bench.report.plots import as_address, plots, save
 from seqa_bench.scoring import Result
 from seqa_core.errors import SeqaError
 from seqa_core.writes import replacing_file
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 LIBRARIES = ("seqa", "torch", "transformers", "datasets", "polars")
 MAX_DISAGREEMENTS = 200
+PRINT_DPI = 300
 
 
 def write_report(results: Sequence[Result], path: Path, corpus: "Corpus | None" = None) -> None:
@@ -39,7 +40,7 @@ def write_report(results: Sequence[Result], path: Path, corpus: "Corpus | None" 
 def write_comparison(
     scores: dict[str, Any], models: Sequence[Assessment], path: Path, corpus: "Corpus | None" = None
 ) -> None:
-    """`scores` is what `scores.json` holds for these models."""
+    """Write the page. `scores` is what `scores.json` holds for these models."""
     cases, thumbnails = gallery(models)
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__name__, "."), autoescape=True, trim_blocks=True)
     page = environment.get_template("report.html.jinja").render(
@@ -79,4 +80,4 @@ def save_plots(result: Result, folder: Path, corpus: "Corpus | None" = None) -> 
     for plot in plots(result, corpus):
         for suffix in ("pdf", "png"):
             with replacing_file(folder / f"{plot.name}.{suffix}") as draft:
-                plot.figure.savefig(draft, dpi=300)
+                save(plot.figure, draft, dpi=PRINT_DPI)

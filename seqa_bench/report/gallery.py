@@ -14,7 +14,9 @@ MAX_CASES = 20
 """For each model and probe."""
 MAX_VARIANTS = 30
 MAX_REPLY_CHARACTERS = 400
+"""Of a longer reply, the end is shown, since that is where a model concludes."""
 THUMBNAIL_SIDE = 256
+THUMBNAIL_QUALITY = 80
 
 
 def gallery(models: Sequence[Assessment]) -> tuple[list[dict[str, Any]], list[str]]:
@@ -28,10 +30,9 @@ def gallery(models: Sequence[Assessment]) -> tuple[list[dict[str, Any]], list[st
 
 
 def _worst_cases(model: Assessment, probed: Probed) -> Iterator[dict[str, Any]]:
-    shares = probed.pairs.group_by("original").agg(failed=pl.col("fails").sum(), variants=pl.len())
-    worst = (
-        shares.filter(pl.col("failed") > 0).sort(-(pl.col("failed") / pl.col("variants")), "original").head(MAX_CASES)
-    )
+    counts = probed.pairs.group_by("original").agg(failed=pl.col("fails").sum(), variants=pl.len())
+    failed_share = pl.col("failed") / pl.col("variants")
+    worst = counts.filter(pl.col("failed") > 0).sort(failed_share, "original", descending=[True, False]).head(MAX_CASES)
     variants = probed.table.with_columns(probed.pairs.select("credit", "reading"))
     variants = variants.filter(pl.col("original").is_in(worst["original"].implode()))
     originals = model.originals.table.with_columns(model.originals.rows.select("credit", "reading"))
@@ -52,12 +53,15 @@ def _worst_cases(model: Assessment, probed: Probed) -> Iterator[dict[str, Any]]:
 
 def _shown(row: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
     reply = row["prediction"] or "(none)"
+    reading = row["reading"] or None
+    if reading and reading.lower() == reply.lower().strip(". "):
+        reading = None  # It would only repeat the reply.
     return {
         "question": row.get("question") or row.get("id") or "",
         "options": row.get("options") or (),
         "has_other_image": row.get("image") != original.get("image"),
         "reply": reply if len(reply) <= MAX_REPLY_CHARACTERS else "…" + reply[-MAX_REPLY_CHARACTERS:],
-        "reading": row["reading"] if row["reading"] and row["reading"].lower() != reply.lower().strip(". ") else None,
+        "reading": reading,
         "is_right": row["credit"] == 1,
     }
 
@@ -65,5 +69,5 @@ def _shown(row: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
 def _thumbnail(path: str) -> str:
     image, buffer = open_image(path), io.BytesIO()
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-    image.save(buffer, "JPEG", quality=80)
+    image.save(buffer, "JPEG", quality=THUMBNAIL_QUALITY)
     return data_url(buffer.getvalue(), "image/jpeg")

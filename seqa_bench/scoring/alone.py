@@ -13,7 +13,10 @@ ENGLISH = r"(?i)^(en|eng|english)([_-]|$)"
 
 
 def standing_alone(file: pl.DataFrame, path: Path, is_marked: bool, notes: list[str]) -> pl.DataFrame:
-    """A file that holds its own references, with the types of its rows. `is_marked` is whether it gave answer types."""
+    """The rows of a file that holds its own references, with their answer types and question types.
+
+    `is_marked` says whether the file has a column of answer types. What the user should know is added to `notes`.
+    """
     if "answer" not in file.columns or not filled(file["answer"]):
         raise SeqaError(f"{path} has no reference answers. Give --data, or --column answer=NAME.")
     if "group_id" in file.columns and file["group_id"].has_nulls():
@@ -49,7 +52,10 @@ def _with_answer_types(table: pl.DataFrame, is_marked: bool, notes: list[str]) -
 
 
 def _with_question_types(table: pl.DataFrame) -> pl.DataFrame:
-    """A question's type is its first English question word. Without one it is `yes/no`, but only if it could be."""
+    """A question's type is its first question word.
+
+    Without one, the type is `other` in another language than English, `choice` with options, and otherwise `yes/no`.
+    """
     question = pl.col("question")
     by_word = pl.when(question.str.contains(OTHER_SCRIPT)).then(pl.lit("other")).otherwise(question_type(question))
     table = table.with_columns(question_type=_for_each(table["question"], by_word))

@@ -36,14 +36,15 @@ class Evidence:
         if "options" in file.columns and "options" in rows.columns:
             pairs.append((_option_sets(file), _option_sets(rows)))
         if "image_id" in file.columns:
-            named = (_image_names(file["image_id"], names) for names in image_ids)
-            if images := next(filter(None, named), None):
-                pairs.append(images)
+            for names in image_ids:
+                if images := _image_names(file["image_id"], names):
+                    pairs.append(images)
+                    break
         return cls(pl.DataFrame([theirs for theirs, _ in pairs]), pl.DataFrame([ours for _, ours in pairs]))
 
     @property
     def is_enough(self) -> bool:
-        """Whether it can bear a match out. An image has many rows, so images alone cannot."""
+        """Whether it is enough to confirm a match. An image has many rows, so images alone are not."""
         return "question" in self.theirs.columns or "answer" in self.theirs.columns
 
 
@@ -54,14 +55,14 @@ def asked_questions(prompts: pl.Series, known_keys: pl.Series) -> pl.Series:
     """
     keys = question_keys(prompts.fill_null("?"))
     known = known_keys.unique()
-    strangers = keys.unique()
-    strangers = strangers.filter(~strangers.is_in(known.implode()))
-    if strangers.is_empty():
+    unknown_prompts = keys.unique()
+    unknown_prompts = unknown_prompts.filter(~unknown_prompts.is_in(known.implode()))
+    if unknown_prompts.is_empty():
         return keys
-    inside = (" " + strangers + " ").str.extract_many((" " + known + " ").to_list(), overlapping=True)
+    inside = (" " + unknown_prompts + " ").str.extract_many((" " + known + " ").to_list(), overlapping=True)
     parts = {
         prompt: f" {prompt} ".partition(max(found, key=len))
-        for prompt, found in zip(strangers, inside.to_list(), strict=True)
+        for prompt, found in zip(unknown_prompts, inside.to_list(), strict=True)
         if found
     }
     uses = Counter((before, after) for before, _, after in parts.values())
@@ -71,7 +72,7 @@ def asked_questions(prompts: pl.Series, known_keys: pl.Series) -> pl.Series:
 
 
 def _answers(file: pl.DataFrame, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """A file without options may give the right one's letter, where the dataset has its text."""
+    """The file's references and the dataset's. If the file gives the options' letters, so does the dataset."""
     theirs, ours = (_answer_keys(table["answer"]) for table in (file, rows))
     if "options" in file.columns or "options" not in rows.columns:
         return theirs, ours
@@ -80,7 +81,8 @@ def _answers(file: pl.DataFrame, rows: pl.DataFrame) -> tuple[pl.Series, pl.Seri
         for options, answer in rows.select("options", "answer").iter_rows()
     ]
     lettered = _answer_keys(pl.Series("answer", letters, pl.String))
-    return theirs, max(ours, lettered, key=lambda answers: theirs.is_in(answers.implode()).sum())
+    gives_letters = theirs.is_in(lettered.implode()).sum() > theirs.is_in(ours.implode()).sum()
+    return theirs, lettered if gives_letters else ours
 
 
 def _answer_keys(answers: pl.Series) -> pl.Series:

@@ -41,11 +41,12 @@ def match_rows(file: pl.DataFrame, namings: Namings) -> Match:
             return Match(places, way)
     if not problems:
         raise NoMatch("it has no ids and no questions")
-    raise NoMatch("; and ".join(dict.fromkeys([problems[0], problems[-1]])))
+    first, last = problems[0], problems[-1]
+    raise NoMatch(first if first == last else f"{first}; and {last}")
 
 
 def _ways(file: pl.DataFrame, namings: Namings, evidence: Evidence) -> Iterator[tuple[str, Callable[[], pl.Series]]]:
-    """The ways that apply, the surest first."""
+    """The ways of matching that apply, the surest first. Each has its name, and a function that tries it."""
     ids = file["id"] if "id" in file.columns else None
     if ids is None and evidence.is_enough and "row_number" in file.columns and _row_numbers(file["row_number"]) is None:
         ids = file["row_number"]  # VLMEvalKit's index is the dataset's id.
@@ -57,7 +58,7 @@ def _ways(file: pl.DataFrame, namings: Namings, evidence: Evidence) -> Iterator[
             yield "position", _refuse_row_numbers
         return
     _, rows = namings[0]
-    if file.height == rows.height:  # Only a whole split bears an order out.
+    if file.height == rows.height:  # Positions can be trusted only if the file has the whole split.
         numbers = pl.int_range(rows.height, eager=True)
         counted = (_row_numbers(file[name]) for name in ("row_number", "id") if name in file.columns)
         positions = next((places for places in counted if places is not None), numbers)
@@ -98,12 +99,13 @@ def _row_numbers(column: pl.Series) -> pl.Series | None:
 
 
 def _by_content(evidence: Evidence, replies: pl.Series, rows: pl.DataFrame) -> pl.Series:
-    """Rows that state the same are paired in order, but only if no other pairing could change an accuracy or a group.
+    """Match each prediction to the row with the same question, and the same answer and image if the file gives them.
 
-    That holds if they all got the same reply, or if they are alike: one answer and type, and no group.
+    Several rows may be the same in all of that. They are paired in order, but only if no other pairing could change
+    a figure. That holds if they all got the same reply, or if they have one answer and type and belong to no group.
     """
     keys = evidence.ours.columns
-    turn = pl.int_range(pl.len()).over(keys)
+    occurrence = pl.int_range(pl.len()).over(keys)
     traits = pl.struct(name for name in ("answer", "answer_type", "options", "other_answers") if name in rows.columns)
     ours = evidence.ours.with_columns(
         traits=rows.with_columns(normalize_answers(rows["answer"])).select(traits.struct.json_encode()).to_series(),
@@ -111,14 +113,14 @@ def _by_content(evidence: Evidence, replies: pl.Series, rows: pl.DataFrame) -> p
     )
     ours = ours.with_columns(
         place=pl.int_range(pl.len()),
-        turn=turn,
+        occurrence=occurrence,
         rows=pl.len().over(keys),
         are_alike=(pl.col("is_alone").all() & (pl.col("traits").n_unique() == 1)).over(keys),
     )
     theirs = evidence.theirs.with_columns(replies).with_columns(
-        turn=turn, replies=pl.len().over(keys), are_equal=pl.col("prediction").n_unique().over(keys) == 1
+        occurrence=occurrence, replies=pl.len().over(keys), are_equal=pl.col("prediction").n_unique().over(keys) == 1
     )
-    found = theirs.join(ours, on=[*keys, "turn"], how="left", maintain_order="left")
+    found = theirs.join(ours, on=[*keys, "occurrence"], how="left", maintain_order="left")
     is_harmless = (pl.col("rows") == pl.col("replies")) & (pl.col("are_alike") | pl.col("are_equal"))
     faults = {
         "is not in it with that answer and image, or is repeated": pl.col("place").is_null(),
@@ -132,6 +134,7 @@ def _by_content(evidence: Evidence, replies: pl.Series, rows: pl.DataFrame) -> p
 
 
 def _check(places: pl.Series, evidence: Evidence) -> None:
+    """Refuse a match that uses a row twice, or under which the file and the dataset disagree."""
     if places.n_unique() < len(places):
         second = places.is_first_distinct().not_().arg_true()[0]
         raise NoMatch(f"its row {second + 1} is a second prediction for one of the dataset's rows")

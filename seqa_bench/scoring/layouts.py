@@ -35,7 +35,9 @@ COLUMNS |= {
     "language": ("language", "lang", "q_lang"),
     **{name: (name,) for name in ("variant", "question_type", "modality", "origin", *ABOUT_THE_RUN)},
 }
-FREE_TEXTS = ("prediction", "answer", "question", "options", "other_answers")
+ASKED_TEXTS = ("answer", "question", "options", "other_answers")
+FREE_TEXTS = ("prediction", *ASKED_TEXTS)
+"""These are kept to the letter. The other columns are labels, which lose their outer spaces."""
 NUMBERS = ("id", "group_id", "row_number", "variant")
 
 
@@ -86,9 +88,9 @@ def _table_of(path: Path, tables: Mapping[str, pl.DataFrame], split: str, mappin
 
 
 def _ours(table: pl.DataFrame) -> Standard | None:
-    """A file that seqa wrote, whose other columns are the user's and are never taken for ours.
+    """Read a file that seqa wrote. Its other columns are the user's, and are never taken for ours.
 
-    None if it is not as we write it: a column of the user's may have ridden along under the name `options`.
+    The result is `None` if the file is not as we write it. For example, its `options` may be a column of the user's.
     """
     if not {"id", "answer", "prediction"} <= set(table.columns):
         return None
@@ -109,10 +111,11 @@ def _ours(table: pl.DataFrame) -> Standard | None:
 def _tidied(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     """Our columns alone, without the spaces and the `.0` that a spreadsheet adds, and without those that are empty."""
     replies = table["prediction"]
+    # Bytes are far quicker to count, and a text has at least as many of them as it has characters.
     if (replies.str.len_bytes() > REPLY_CHARACTERS).any() and (replies.str.len_chars() > REPLY_CHARACTERS).any():
         raise SeqaError(f"{path} has a prediction of over {REPLY_CHARACTERS:,} characters, which is the limit.")
     labels = [name for name in COLUMNS if name in table.columns and name not in FREE_TEXTS and filled(table[name])]
-    texts = [name for name in FREE_TEXTS[1:] if name in table.columns and table[name].is_not_null().any()]
+    texts = [name for name in ASKED_TEXTS if name in table.columns and table[name].is_not_null().any()]
     table = table.select(
         # A sheet cannot tell an empty reply from a missing one, so neither does any other format.
         pl.when(pl.col("prediction").str.contains(r"\S")).then("prediction"),

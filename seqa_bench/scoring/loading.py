@@ -51,7 +51,7 @@ def load_predictions(
             raise
         file = read_predictions(path, {**(columns or {}), "answer": ""}, split)  # The dataset has the references.
     notes = [columns_note(file.columns), *file.notes]
-    table = _with_telling_ids(file.table, path, notes)
+    table = _with_usable_ids(file.table, path, notes)
     if "model" in table.columns and (count := table["model"].n_unique()) > 1:
         notes.append(f"Its model column names {count:,} models, whose rows are scored together.")
     if corpus is None:
@@ -61,7 +61,7 @@ def load_predictions(
     return Predictions(_with_true_groups(table, notes), file.columns, notes)
 
 
-def _with_telling_ids(file: pl.DataFrame, path: Path, notes: list[str]) -> pl.DataFrame:
+def _with_usable_ids(file: pl.DataFrame, path: Path, notes: list[str]) -> pl.DataFrame:
     """Refuse a row that is there twice. Ids that different questions share, as an image's number, are dropped."""
     if "id" not in file.columns or _are_distinct(file["id"].drop_nulls()):
         return file
@@ -83,8 +83,10 @@ def _with_true_groups(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Rewordings share their answer. Rows that only share a `group_id`, as an image's questions may, are set apart."""
     if "group_id" not in table.columns:
         return table
+    # Usually each group has one answer. Hashes show that quickly: there are then as many pairs as groups.
     groups = table["group_id"].hash()
-    if groups.n_unique() == (groups ^ table["answer"].hash(seed=1)).n_unique():  # The usual case, settled quickly.
+    pairs_of_group_and_answer = groups ^ table["answer"].hash(seed=1)
+    if groups.n_unique() == pairs_of_group_and_answer.n_unique():
         return table
     keys = [name for name in ("group_id", "probe") if name in table.columns]  # A probe may flip the answer.
     answers = table.select(*keys, normalize_answers(table["answer"]))
@@ -93,7 +95,7 @@ def _with_true_groups(table: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
         return table
     reworded = table.filter(pl.col("group_id").is_duplicated())["group_id"].n_unique()
     # If most groups are mixed, the column means something else, and the rest agree by chance.
-    are_most = 2 * len(mixed) > reworded
+    are_most = len(mixed) > reworded / 2
     notes.append(
         f"{len(mixed):,} of {reworded:,} groups have rows with different references, so they are not rewordings. "
         f"Consistency leaves {'all groups' if are_most else 'them'} out."

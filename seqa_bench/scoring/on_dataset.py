@@ -39,9 +39,9 @@ def on_dataset(file: pl.DataFrame, corpus: "Corpus", split: str, path: Path, not
     if way != "id":
         notes.append(f"Rows were matched to the dataset by {way}, not by id.")
 
-    sources = pl.repeat(None, rows.height, dtype=pl.Int64, eager=True).scatter(
-        places, pl.int_range(file.height, eager=True)
-    )
+    # For each of the dataset's rows, the index of the file's row that answers it, or null.
+    sources = pl.repeat(None, rows.height, dtype=pl.Int64, eager=True)
+    sources = sources.scatter(places, pl.int_range(file.height, eager=True))
     taken = [name for name in ("prediction", *ABOUT_THE_RUN, "options") if name in file.columns]
     placed = file.select(pl.col(taken).gather(sources))
     table = rows.with_columns(placed.drop("options", strict=False))

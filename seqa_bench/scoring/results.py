@@ -18,6 +18,8 @@ from seqa_metrics.summary import UNITS, Scored, resampling_units, resolve_scorer
 if TYPE_CHECKING:
     from seqa_datasets import Corpus
 
+FORMAT_VERSION = 1
+"""That of the scores."""
 FILE_FACTS = ("model", "rule")
 """Columns that go into the scores, if they hold a single value."""
 
@@ -87,7 +89,7 @@ def score_table(
     organs = [name for name in COLUMNS["organ"] if name in table.columns]
     scored = Scored(table.with_columns(organ=organs[0]) if organs else table, scorer, judge=judge)
     scores = _single_values(table) | facts | scored.summary()
-    scores |= {"notes": notes, "seqa_version": __version__, "format_version": 1}
+    scores |= {"notes": notes, "seqa_version": __version__, "format_version": FORMAT_VERSION}
     if corpus:
         about = corpus.about
         scores |= {"dataset": about.name, "fingerprint": corpus.fingerprint, "synthetic": about.synthetic}
@@ -98,23 +100,24 @@ def score_table(
 def paired_difference(one: Scored, other: Scored) -> dict[str, Any] | None:
     """`one` minus `other` on the same resamples, if both hold the same rows in any order."""
     keys = _shared_keys(one, other)
-    if len(keys) < 2:
+    if list(keys) == ["answer"]:  # Equal answers alone do not show that the rows are the same.
         return None
-    ordered = [
-        pl.DataFrame({name: pair[side] for name, pair in keys.items()})
-        .with_row_index("place")
-        .sort(list(keys), maintain_order=True)
-        for side in (0, 1)
-    ]
-    if not ordered[0].drop("place").equals(ordered[1].drop("place")):
+    ours, theirs = (_sorted_by_keys({name: pair[side] for name, pair in keys.items()}) for side in (0, 1))
+    if not ours.drop("place").equals(theirs.drop("place")):
         return None
-    places = [frame["place"] for frame in ordered]
-    # Of the two files, the one that knows the larger unit gives it to both.
+    # Both are resampled by the largest unit that either file knows, such as the patient.
     largest_first = [*UNITS.values(), "row"]
-    side = 0 if largest_first.index(one.unit) <= largest_first.index(other.unit) else 1
-    _, units = resampling_units((one, other)[side].table)
-    resampler = Resampler(units.gather(places[side]))
-    return one.reordered(places[0], resampler).difference(other.reordered(places[1], resampler))
+    if largest_first.index(one.unit) <= largest_first.index(other.unit):
+        units = resampling_units(one.table)[1].gather(ours["place"])
+    else:
+        units = resampling_units(other.table)[1].gather(theirs["place"])
+    resampler = Resampler(units)
+    return one.reordered(ours["place"], resampler).difference(other.reordered(theirs["place"], resampler))
+
+
+def _sorted_by_keys(keys: dict[str, pl.Series]) -> pl.DataFrame:
+    """The keys in order, with each row's former `place`."""
+    return pl.DataFrame(keys).with_row_index("place").sort(list(keys), maintain_order=True)
 
 
 def _shared_keys(one: Scored, other: Scored) -> dict[str, tuple[pl.Series, pl.Series]]:

@@ -24,7 +24,10 @@ def is_lmms_eval(table: pl.DataFrame) -> bool:
 def with_fields_of_tools(table: pl.DataFrame, wanted: Collection[str], path: Path) -> pl.DataFrame:
     """The table with the `wanted` fields that lmms-eval and ms-swift keep inside others as columns of their own."""
     if "doc" in table.columns:  # Before 0.4, lmms-eval kept the dataset's row.
-        table = _with_fields(table, "doc", set(wanted) - set(NAMES["answer"] if "target" in table.columns else ()))
+        fields = set(wanted)
+        if "target" in table.columns:  # That is the reference, so the row's own must not rival it.
+            fields -= set(NAMES["answer"])
+        table = _with_fields(table, "doc", fields)
     if is_lmms_eval(table):
         for name in [name for name in table.columns if name not in wanted]:
             table = _with_fields(table, name, _LMMS_EVAL_FACTS)
@@ -43,9 +46,9 @@ def reply_column(table: pl.DataFrame, replies: Sequence[str], mapping: Mapping[s
     answers = candidates(table, NAMES["answer"], mapping)
     has_reference = bool(answers or mapping.get("answer"))
     if found and found[0] != "prediction":
-        for other in found[1:]:
-            if not table[other].equals(table[found[0]]):
-                raise SeqaError(f"{path} has both {found[0]} and {other}. Choose with --column prediction=NAME.")
+        rivals = [other for other in found[1:] if not table[other].equals(table[found[0]])]
+        if rivals:
+            raise SeqaError(f"{path} has both {found[0]} and {rivals[0]}. Choose with --column prediction=NAME.")
     if found == ["output"] and "instruction" in table.columns and not has_reference:
         raise _question_file(path, "output", "reference answers, as in training data")
     if found:
@@ -62,7 +65,7 @@ def reply_column(table: pl.DataFrame, replies: Sequence[str], mapping: Mapping[s
 
 def holds_questions(column: pl.Series) -> bool:
     """Whether most of a column's cells ask something."""
-    return 2 * column.str.contains(r"\?\s*(\n|$)|<image>").sum() > len(column)
+    return column.str.contains(r"\?\s*(\n|$)|<image>").sum() > len(column) / 2
 
 
 def _question_file(path: Path, column: str, content: str) -> SeqaError:

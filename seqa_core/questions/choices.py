@@ -14,7 +14,7 @@ from seqa_core.questions.answers import (
     by_text,
     letters_of_all_that_apply,
 )
-from seqa_core.questions.options import options_in_cells, options_in_text
+from seqa_core.questions.options import Written, options_in_cells, options_in_text
 
 Place = Callable[[int], str]
 """Names a row, given by its index, in a message: "test.csv: data row 3"."""
@@ -65,13 +65,17 @@ def find_case(
         raise SeqaError(f"{place(row)} has {len(options)} options. The limit is {len(OPTION_LETTERS)}.")
     written = options_in_text(question or "")
     if options:
-        repeats_them = written is not None and written.stem and len(written.options) == len(options)
-        if written and repeats_them and by_text(written.options[0], options) is not None:
-            return Case(row, question, written.stem, options, False, cells)
-        return Case(row, question, question, options, False, cells)
+        stem = written.stem if written and _repeats(written, options) else question
+        return Case(row, question, stem, options, is_in_text=False, cells=cells)
     if written and written.stem:
-        return Case(row, question, written.stem, written.options, True, cells)
+        return Case(row, question, written.stem, written.options, is_in_text=True, cells=cells)
     return None
+
+
+def _repeats(written: Written, options: Sequence[str]) -> bool:
+    """Whether a question lists the options that its row also has in cells of their own."""
+    has_as_many = len(written.options) == len(options)
+    return bool(written.stem) and has_as_many and by_text(written.options[0], options) is not None
 
 
 class Numbering(NamedTuple):
@@ -84,7 +88,9 @@ class Numbering(NamedTuple):
         """The index of the option that an answer of this column names."""
         if self.form == "number":
             number = as_number(answer)
-            return number - self.first if number is not None and 0 <= number - self.first < len(options) else None
+            if number is None or not 0 <= number - self.first < len(options):
+                return None
+            return number - self.first
         index = None if self.form == "letter" else by_text(answer, options)
         return by_letter(answer, options) if index is None else index
 
@@ -124,9 +130,9 @@ def choice(case: Case, forms: Mapping[str, Numbering], source: str, place: Place
             f"{len(case.options)} options. Give an option's letter or text, or choose with --column answer=NAME."
         )
     (first, texts), *others = named.items()
-    for column, other_texts in others:
-        if other_texts[0] != texts[0]:
-            raise rivals(source, first, column, place(case.row))
+    differing = [column for column, other_texts in others if other_texts[0] != texts[0]]
+    if differing:
+        raise rivals(source, first, differing[0], place(case.row))
     return Choice(case.stem, list(case.options), texts[0], texts[1:] or None)
 
 
@@ -139,9 +145,10 @@ def rivals(source: str, one: str, other: str, where: str) -> RivalAnswers:
 
 
 def _letters_kept(case: Case, column: str, answers: Sequence[str]) -> list[str]:
-    """The letters of a question that stays as it is asked, because `options` can have only one right answer.
+    """The letters of a row that keeps its options in its question, or an empty list for any other row.
 
-    That is one with several right options, or one whose options are only in its text and whose answer is a list.
+    A row with `options` has one right answer. So a row with several keeps its letters, and so does one that may
+    have several: its options are only in its text, and its answer is a list.
     """
     is_list = (case.cells[column] or "").lstrip().startswith("[")
     if case.is_in_text and is_list and len(answers) == 1 and answers[0] in list(OPTION_LETTERS[: len(case.options)]):
@@ -150,7 +157,7 @@ def _letters_kept(case: Case, column: str, answers: Sequence[str]) -> list[str]:
 
 
 def _numbering(cases: Sequence[Case], column: str) -> Numbering | None:
-    """None for numbers that could count from 0 or from 1."""
+    """How a column names the right option. It is `None` for numbers that could count from 0 or from 1."""
     pairs = [(answer, case.options) for case in cases for answer in case.answers(column)]
     if all(by_text(*pair) is not None for pair in pairs):
         return Numbering("text")

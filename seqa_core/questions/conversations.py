@@ -26,9 +26,11 @@ def exchanges(cell: str | None) -> list[Exchange]:
     [Exchange(question='Which joint?', answer='knee', images=())]
     """
     turns = nested_value(cell or "")
+    if not isinstance(turns, list):
+        return []
     found: list[Exchange] = []
     images: tuple[str, ...] = ()
-    for turn in turns if isinstance(turns, list) else ():
+    for turn in turns:
         if not isinstance(turn, dict):
             return []
         role = str(turn.get("from") or turn.get("role")).lower()

@@ -24,6 +24,7 @@ _HEADING = re.compile(
     r"(?i)(?:\b(?:(?:the|answer|candidate|possible)\s)?(?:options|choices)(?: are)?:|^(?:options|choices))$"
 )
 _LONGEST_HEADING = 30
+_LONGEST_INDENT = 8
 _AFTER_OPTIONS = re.compile(rf"\n|\s(?=(?=[A-Z]){INSTRUCTION})")
 _TEXT_KEYS = ("text", "content", "value", "option", "choice")
 _EMPTY = ("", "nan")
@@ -43,7 +44,7 @@ def option_columns(columns: Collection[str]) -> list[str]:
     (['choice_a', 'choice_b'], [])
     """
     for series in COLUMN_SERIES:
-        present = list(takewhile(columns.__contains__, series))
+        present = list(takewhile(lambda name: name in columns, series))
         if len(present) > 1:
             return present
     return []
@@ -87,6 +88,7 @@ def options_in_text(text: str) -> Written | None:
 
 
 def _items(cell: str) -> Sequence[Any] | None:
+    """The options in one cell, or `None` if it has text that cannot be divided."""
     value = nested_value(cell)
     if isinstance(value, dict):
         if isinstance(value.get("text"), list):
@@ -100,7 +102,10 @@ def _items(cell: str) -> Sequence[Any] | None:
         return []
     if (written := options_in_text(cell)) and not written.stem:
         return written.options
-    return next((cell.split(separator) for separator in "\n|;" if separator in cell.strip()), None)
+    for separator in ("\n", "|", ";"):
+        if separator in cell.strip():
+            return cell.split(separator)
+    return None
 
 
 def _text_of(option: dict[str, Any]) -> Any:
@@ -108,7 +113,7 @@ def _text_of(option: dict[str, Any]) -> Any:
 
 
 def _without_letters(texts: Sequence[str]) -> tuple[str, ...]:
-    """Only if every option begins with its own letter, so that "E. coli" stays whole."""
+    """The options without their letters. If any lacks its own letter, all stay whole, as "E. coli" must."""
     bare = []
     for letter, text in zip(OPTION_LETTERS, texts, strict=False):
         mark = _MARK.match(text)
@@ -119,8 +124,7 @@ def _without_letters(texts: Sequence[str]) -> tuple[str, ...]:
 
 
 def _starts_a_line(text: str, place: int) -> bool:
-    longest_indent = 8
-    before = text[max(0, place - longest_indent) : place].rstrip(" \t-*")
+    before = text[max(0, place - _LONGEST_INDENT) : place].rstrip(" \t-*")
     return before.endswith("\n") or place == 0
 
 

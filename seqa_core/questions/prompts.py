@@ -21,6 +21,8 @@ _TURN_END = re.compile(
     r"|\b(?:ASSISTANT|Assistant):|^(?:assistant|model)$",
     re.MULTILINE,
 )
+_CONTEXT_CHARACTERS = 40
+"""How much is looked at on each side of a token."""
 _NUMBERED_IMAGE = re.compile(r"<image[ _]?(\d+)>", re.IGNORECASE)
 _IMAGE_TOKEN = r"<img>[^<>]*</img>|</?(?:image|img|im_start|im_end|im_patch|ImageHere|IMG_CONTEXT)>|\[IMG\]"
 _SPECIAL_TOKEN = r"<\|\w+\|>|<(?:start_of_image|end_of_image|image_soft_token)>"
@@ -52,9 +54,8 @@ def named_images(text: str) -> str:
 
 def _image_in_words(token: re.Match[str]) -> str:
     """A token between sentences only places the image, and goes. One within a sentence refers to it, and stays."""
-    near = 40
-    before = token.string[max(0, token.start() - near) : token.start()].rstrip(" ")
-    after = token.string[token.end() : token.end() + near].lstrip(" ")
+    before = token.string[max(0, token.start() - _CONTEXT_CHARACTERS) : token.start()].rstrip(" ")
+    after = token.string[token.end() : token.end() + _CONTEXT_CHARACTERS].lstrip(" ")
     starts_a_sentence = not before or before[-1] in ".?!:>\n"
     ends_a_sentence = not after or after[0] in "<\n" or after[0].isupper()
     return "" if starts_a_sentence and ends_a_sentence else f"image {token[1]}"

@@ -62,7 +62,7 @@ def standard_table(
     single, options, answers = select_columns(table, names, mapping, source)
     used = {*names, *single.values(), *options, *answers}
     ours = [table[theirs].alias(name) for name, theirs in single.items() if name != "other_answers"]
-    rows = table.drop(used, strict=False).hstack(ours)
+    rows = table.drop(used, strict=False).with_columns(ours)
     columns, notes = single | {"options": ", ".join(options), "answer": ", ".join(answers)}, []
 
     questions, has_marks = _plain_questions(rows, table.height)
@@ -104,9 +104,8 @@ def _lists(column: pl.Series, items: Callable[[str], list[str]]) -> pl.Series:
     """The `items` of each cell, found once for each distinct one. A cell with none gives null."""
     cells = column.unique().drop_nulls()
     lists = pl.Series([items(cell) or None for cell in cells], dtype=TEXTS)
-    return lists.gather(column.replace_strict(cells, pl.int_range(len(cells), eager=True), default=None)).alias(
-        column.name
-    )
+    places = column.replace_strict(cells, pl.int_range(len(cells), eager=True), default=None)
+    return lists.gather(places).alias(column.name)
 
 
 def _plain_questions(rows: pl.DataFrame, height: int) -> tuple[pl.Series, bool]:
@@ -126,17 +125,21 @@ def _choices(
     cells = pl.DataFrame({str(number): column for number, column in enumerate(columns)}).with_row_index("row")
     if not options:
         cells = cells.filter(questions.str.contains(OPTION_SIGNS))
+    # Of rows with the same cells, only the first is read. `alike` says which row that is for each.
     alike = cells.select("row", first=pl.col("row").first().over(cells.columns[1:]))
-    found = (
-        find_case(row, question, rest[: len(options)], dict(zip(answers, rest[len(options) :], strict=True)), place)
-        for row, question, *rest in cells.filter(alike["row"] == alike["first"]).iter_rows()
-    )
-    cases = [case for case in found if case]
+    cases = []
+    for row, question, *rest in cells.filter(alike["row"] == alike["first"]).iter_rows():
+        option_cells, answer_cells = rest[: len(options)], dict(zip(answers, rest[len(options) :], strict=True))
+        if case := find_case(row, question, option_cells, answer_cells, place):
+            cases.append(case)
     forms = numberings(cases, answers, source)
-    made: dict[int, Choice] = {case.row: one for case in cases if (one := choice(case, forms, source, place))}
-    distinct = pl.DataFrame(
-        {name: [getattr(one, name) for one in made.values()] for name in _CHOICE_SCHEMA}, _CHOICE_SCHEMA
-    ).with_columns(first=pl.Series(list(made), dtype=alike["first"].dtype))
+    by_row: dict[int, Choice] = {}
+    for case in cases:
+        if found := choice(case, forms, source, place):
+            by_row[case.row] = found
+    values = {name: [getattr(each, name) for each in by_row.values()] for name in _CHOICE_SCHEMA}
+    first_rows = pl.Series(list(by_row), dtype=alike["first"].dtype)
+    distinct = pl.DataFrame(values, _CHOICE_SCHEMA).with_columns(first=first_rows)
     first_number = next((form.first for form in forms.values() if form.form == "number"), None)
     return alike.join(distinct, on="first", maintain_order="left").drop("first"), first_number
 

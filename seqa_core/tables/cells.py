@@ -43,7 +43,7 @@ def known_names(names: Iterable[object], expected: Collection[str]) -> int:
     >>> known_names(["Question", "A", "notes"], {"question", "a"})
     1
     """
-    return sum(len(name) > 1 and name in expected for name in set(map(column_name, names)))
+    return len({name for name in map(column_name, names) if len(name) > 1 and name in expected})
 
 
 def as_text(value: Any) -> str | None:
@@ -78,7 +78,8 @@ def nested_value(cell: str) -> Any:
     (['CT', 'MR'], ['CT', 'MR'], '[unclear]')
     """
     text = cell.strip()
-    if text[:1] + text[-1:] not in ("[]", "{}"):
+    first_and_last = text[:1] + text[-1:]
+    if first_and_last not in ("[]", "{}"):
         return cell
     with suppress(ValueError, RecursionError):
         return json.loads(text, strict=False)
@@ -105,7 +106,9 @@ def filled(column: pl.Series) -> bool:
     """
     if column.null_count() == len(column):
         return False
-    return bool((column[0] or "").strip()) or column.str.contains(r"\S").any()
+    if (column[0] or "").strip():  # This spares most columns a search.
+        return True
+    return column.str.contains(r"\S").any()
 
 
 def text_table(source: Path | str, columns: Iterable[tuple[Any, Cells]]) -> pl.DataFrame:
@@ -144,4 +147,5 @@ def _texts(cells: Cells) -> Cells:
 def _text(cell: Any) -> str | None:
     if isinstance(cell, bool):
         return "true" if cell else "false"
-    return as_text(cell) if cell == cell else None  # NaN is how pandas writes an empty cell.
+    is_nan = cell != cell  # That is how pandas writes an empty cell.
+    return None if is_nan else as_text(cell)

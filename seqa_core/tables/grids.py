@@ -23,7 +23,7 @@ HEADER_NAMES = 2
 LONGEST_NAME = 200
 NO_HEADER = ("1",)
 """As `expected`: the table has no header."""
-SEARCHED_CHARACTERS = 1 << 20
+SEARCHED_CHARACTERS = 2**20
 
 # The default of 128 KiB is too small for an image in base64. This is the most that every platform takes.
 csv.field_size_limit(2**31 - 1)
@@ -44,7 +44,7 @@ def find_separator(text: str, expected: Collection[str]) -> str:
     def fit(separator: str) -> tuple[int, int, int]:
         rows = list(islice(delimited_rows(text[:SEARCHED_CHARACTERS], separator), HEADER_SEARCH_ROWS))
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+        count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
         return header_fit(rows, expected), count, width
 
     return max(SEPARATORS, key=fit)
@@ -66,7 +66,8 @@ def find_header(grid: Grid, expected: Collection[str]) -> int | None:
     top = fits.index(max(fits))
     if header_fit(rows, names) or _counts_columns(rows[top]):
         return top
-    if len(names) < len(set(expected)) or _asks_as_the_rest_do(rows[top], rows[top + 1 :]):
+    user_gave_numbers = any(name.isdecimal() for name in expected)
+    if user_gave_numbers or _asks_as_the_rest_do(rows[top], rows[top + 1 :]):
         return None
     return top
 
@@ -92,6 +93,7 @@ def grid_table(source: Path | str, grid: Grid, expected: Collection[str]) -> pl.
 
 
 def _check_ragged(source: Path | str, number: int, row: Sequence[Any], width: int) -> None:
+    """Refuse a row that does not have the header's width, unless it only lacks or adds empty cells at its end."""
     if any(row[width:]):
         raise SeqaError(
             f"{source}: row {number} has {len(row)} cells, but the table has {width} columns. "
@@ -107,7 +109,8 @@ def _row_fit(row: Sequence[Any], expected: Collection[str]) -> int:
 
 
 def _width(row: Sequence[Any]) -> int:
-    return sum(bool(str(cell).strip()) for cell in row)
+    """How many of its cells hold something."""
+    return len([cell for cell in row if str(cell).strip()])
 
 
 def _counts_columns(row: Sequence[Any]) -> bool:
@@ -119,6 +122,7 @@ def _asks_as_the_rest_do(row: Sequence[Any], rest: Grid) -> bool:
     """Whether the row has a question in a column of questions, and so is data."""
     for index, cell in enumerate(row):
         below = [str(other[index]) for other in rest if index < len(other)]
-        if str(cell).rstrip().endswith("?") and 2 * sum("?" in text for text in below) >= len(below):
+        questions_below = [text for text in below if "?" in text]
+        if str(cell).rstrip().endswith("?") and len(questions_below) >= len(below) / 2:
             return True
     return False

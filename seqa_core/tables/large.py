@@ -22,8 +22,8 @@ from seqa_core.tables.records import parse_json, records_table
 from seqa_core.tables.regularity import count_json_values, has_plain_quoting
 from seqa_core.tables.workbooks import SPREADSHEETS
 
-LARGE_BYTES = 4 << 20
-START_BYTES = 1 << 18
+LARGE_BYTES = 4 * 2**20
+START_BYTES = 256 * 2**10
 """How much of a file's start is read to learn its layout."""
 
 _TEXT = r'"(?:[^"\\]|\\.)*"'
@@ -107,16 +107,25 @@ def _read_delimited(path: Path, start: str, wanted: Collection[str]) -> pl.DataF
     )
     # Polars sees a row's extra cells only if it reads every column.
     table = scan.collect(engine="streaming").fill_null("").rename(column_name)
-    first, *others = table
-    has_one_cell = first != ""
-    for column in others:
-        if has_one_cell.any():
-            has_one_cell &= column == ""
-    if has_one_cell.any():
+    if _has_a_row_of_one_cell(table):  # It may be a line of text without separators, which is refused.
         return None
-    taken = (column for column in table if column.name in wanted)
-    table = pl.DataFrame([c.str.strip_chars_start(" ") if c.str.starts_with(" ").any() else c for c in taken])
+    table = pl.DataFrame([_without_leading_spaces(column) for column in table if column.name in wanted])
     return _with_all(table, (column_name(name) for name in rows[0] if name))
+
+
+def _has_a_row_of_one_cell(table: pl.DataFrame) -> bool:
+    first, *others = table
+    has_only_the_first = first != ""
+    for column in others:
+        if not has_only_the_first.any():
+            return False
+        has_only_the_first &= column == ""
+    return has_only_the_first.any()
+
+
+def _without_leading_spaces(column: pl.Series) -> pl.Series:
+    """Looking for such spaces is quicker than copying a column that has none."""
+    return column.str.strip_chars_start(" ") if column.str.starts_with(" ").any() else column
 
 
 def _read_json_list(path: Path, start: str, wanted: Collection[str]) -> pl.DataFrame | None:
@@ -124,8 +133,8 @@ def _read_json_list(path: Path, start: str, wanted: Collection[str]) -> pl.DataF
     if not _is_header(keys, wanted):
         return None
     table = pl.read_json(path, schema=dict.fromkeys(keys, pl.String)).rename(column_name)
-    is_whole = _holds_every_value(table, path) and not table.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-    return table if is_whole else None
+    has_an_empty_row = table.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    return table if _holds_every_value(table, path) and not has_an_empty_row else None
 
 
 def _read_json_lines(path: Path, start: str, wanted: Collection[str]) -> pl.DataFrame | None:
@@ -156,6 +165,7 @@ def _with_odd_lines(table: pl.DataFrame, path: Path, keys: Sequence[str]) -> pl.
         .collect(engine="streaming")
     )
     odd = odd.with_columns(place=pl.col("line") - is_blank.cum_sum()).filter(~is_blank)
+    # A first record with every key gives the columns their order, and is then dropped.
     odd_table = records_table(path, [dict.fromkeys(keys), *(parse_json(path, text) for text in odd["text"])])[1:]
     table = _with_all(table, odd_table.columns)
     return table.with_columns(table[column.name].scatter(odd["place"], column) for column in odd_table)

@@ -13,7 +13,7 @@ import polars as pl
 from python_calamine import CalamineError
 
 from seqa_core.errors import SeqaError, first_line
-from seqa_core.limits import TABLE_BYTES
+from seqa_core.limits import GIB, TABLE_BYTES
 from seqa_core.tables.cells import text_table, without_empty_rows
 from seqa_core.tables.grids import NO_HEADER, delimited_rows, find_separator, grid_table, header_fit
 from seqa_core.tables.records import json_tables
@@ -68,10 +68,12 @@ def read_tables(path: Path, expected: Collection[str] = ()) -> dict[str, pl.Data
 
 def check_table_file(path: Path) -> None:
     """Refuse a path that is no file, or a file past the limit."""
+    if path.is_dir():
+        raise SeqaError(f"{path} is a folder, not a file.")
     if not path.is_file():
-        raise SeqaError(f"{path} is a folder, not a file." if path.is_dir() else f"File {path} does not exist.")
+        raise SeqaError(f"File {path} does not exist.")
     if path.stat().st_size > TABLE_BYTES:
-        raise SeqaError(f"{path} is over {TABLE_BYTES >> 30} GiB, which is the limit for a table.")
+        raise SeqaError(f"{path} is over {TABLE_BYTES // GIB} GiB, which is the limit for a table.")
 
 
 def read_text(path: Path) -> str:
@@ -126,6 +128,7 @@ def _sheet_tables(path: Path, expected: Collection[str]) -> dict[str, pl.DataFra
     tables: dict[str, pl.DataFrame] = {}
     for name in sorted(sheets, key=lambda name: -fits[name]):
         # A sheet of notes may have any shape, and must not stop the others from being read.
-        names = expected if fits[name] or not tables else NO_HEADER
+        is_first = not tables
+        names = expected if fits[name] or is_first else NO_HEADER
         tables[name] = grid_table(f"{path}, sheet {name}", sheets[name], names)
     return tables

@@ -75,24 +75,29 @@ def _parts(value: Mapping[str, Any], expected: Collection[str], depth: int) -> d
     """The rows that an object is, or holds under its keys."""
     if rows := _from_columns(value, expected):
         return {"": rows}
-    if _all_objects(value.values()) and _fit(list(value.values()), expected) and not _holds_rows(value, expected):
+    if (
+        _all_objects(value.values())
+        and _count_known_keys(list(value.values()), expected)
+        and not _holds_rows(value, expected)
+    ):
         return {"": _with_ids(value)}
     # An object that is a row itself may hold lists too, such as its images.
-    needed = HEADER_NAMES if known_names(value, expected) >= HEADER_NAMES else 1
+    may_be_a_row = known_names(value, expected) >= HEADER_NAMES
+    needed = HEADER_NAMES if may_be_a_row else 1
     parts: dict[str, Records] = {}
     for key, inner in value.items():
-        if isinstance(inner, list) and _all_objects(inner) and _fit(inner, expected) >= needed:
+        if isinstance(inner, list) and _all_objects(inner) and _count_known_keys(inner, expected) >= needed:
             parts[key] = inner
         elif isinstance(inner, dict) and depth > 1:
             for inner_key, rows in _parts(inner, expected, depth - 1).items():
-                if _fit(rows, expected) >= needed:
+                if _count_known_keys(rows, expected) >= needed:
                     parts[f"{key} {inner_key}".strip()] = rows
-    if parts:
+    if parts or may_be_a_row:
         return parts
     return {
         key: _with_ids(inner)
         for key, inner in value.items()
-        if needed == 1 and column_name(key) in expected and _is_replies(inner, expected)
+        if column_name(key) in expected and _is_replies(inner, expected)
     }
 
 
@@ -100,7 +105,7 @@ def _holds_rows(value: Mapping[str, Any], expected: Collection[str]) -> bool:
     """Whether the first of an object's objects holds rows, and so is no row itself."""
     first = next(iter(value.values()))
     lists = [inner for inner in first.values() if isinstance(inner, list) and _all_objects(inner)]
-    return any(_fit(inner, expected) >= HEADER_NAMES for inner in lists)
+    return any(_count_known_keys(inner, expected) >= HEADER_NAMES for inner in lists)
 
 
 def _from_columns(value: Mapping[str, Any], expected: Collection[str]) -> Records:
@@ -136,7 +141,7 @@ def _is_replies(value: Any, expected: Collection[str]) -> bool:
 def _with_ids(rows: Mapping[str, Any]) -> Records:
     """An object's values as rows. Each key becomes its row's `id`, unless the rows have ids of their own."""
     records = [row if isinstance(row, dict) else {"reply": row} for row in rows.values()]
-    if _fit(records, ID_NAMES):
+    if _count_known_keys(records, ID_NAMES):
         return records
     return [{"id": key, **record} for key, record in zip(rows, records, strict=True)]
 
@@ -145,5 +150,6 @@ def _all_objects(values: Collection[Any]) -> bool:
     return bool(values) and all(isinstance(value, dict) for value in values)
 
 
-def _fit(records: Records, expected: Collection[str]) -> int:
+def _count_known_keys(records: Records, expected: Collection[str]) -> int:
+    """How many `expected` names the first records have among their keys."""
     return known_names({name for record in records[:HEADER_SEARCH_ROWS] for name in record}, expected)

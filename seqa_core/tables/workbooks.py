@@ -1,6 +1,7 @@
 """The sheets of a workbook, with each cell as the spreadsheet shows it."""
 
 import re
+import warnings
 import zipfile
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -14,7 +15,11 @@ from seqa_core.errors import SeqaError, first_line
 from seqa_core.limits import SHEET_CELLS, TABLE_BYTES, check_archive
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-CHUNK_BYTES = 1 << 22
+CHUNK_BYTES = 4 * 2**20
+MOST_ROW_DIGITS, MOST_COLUMN_LETTERS = 20, 10
+"""No more of a cell's address is read. So many are far past the limit already."""
+FLOAT_DIGITS = 400
+"""Enough to write out any float."""
 SPARSE = 10
 """A sheet is sparse if its range has this many cells for each one that holds something."""
 
@@ -39,7 +44,7 @@ def read_sheets(path: Path) -> dict[str, list[list[Any]]]:
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         grids: dict[str, list[list[Any]]] = {name: sheet.to_python() for name, sheet in sheets.items()}
     starts = {name: sheet.start for name, sheet in sheets.items() if sheet.start is not None}
-    if is_xlsx and _has_telling_formats(path):
+    if is_xlsx and _has_meaningful_formats(path):
         try:
             _show_numbers(path, grids, starts)
         except (KeyError, IndexError, TypeError, ValueError, SyntaxError) as error:  # openpyxl has no error of its own.
@@ -63,7 +68,7 @@ def shown(number: float, number_format: str) -> str | None:
     if "%" in re.sub(r'"[^"]*"|\\.', "", match["after"]):  # A quoted sign is only text.
         value *= 100
     decimals = match["decimals"] or ""
-    rounded = value.quantize(Decimal(10) ** -len(decimals), ROUND_HALF_UP, Context(prec=400))
+    rounded = value.quantize(Decimal(10) ** -len(decimals), ROUND_HALF_UP, Context(prec=FLOAT_DIGITS))
     whole, _, fraction = f"{abs(rounded):f}".partition(".")
     fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
     sign = "-" if rounded < 0 else ""
@@ -81,7 +86,7 @@ def _check_ranges(path: Path) -> None:
                 cells = _CELL.findall(chunk)
                 count += len(cells)
                 columns.update(column for column, _ in cells)
-                last_row = max([last_row, *(int(row[:20]) for _, row in cells)])
+                last_row = max([last_row, *(int(row[:MOST_ROW_DIGITS]) for _, row in cells)])
             last_column = max(columns, key=_column_number)
             if last_row * _column_number(last_column) > max(SHEET_CELLS, SPARSE * count):
                 raise SeqaError(
@@ -101,12 +106,13 @@ def _chunks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
 
 def _column_number(letters: bytes) -> int:
     number = 0
-    for letter in letters[:10]:
+    for letter in letters[:MOST_COLUMN_LETTERS]:
         number = 26 * number + letter - ord("A") + 1
     return number
 
 
-def _has_telling_formats(path: Path) -> bool:
+def _has_meaningful_formats(path: Path) -> bool:
+    """Whether the workbook has a number format that adds to a number's meaning."""
     with zipfile.ZipFile(path) as archive:
         if "xl/styles.xml" not in archive.namelist():
             return False
@@ -119,7 +125,8 @@ def _show_numbers(path: Path, grids: dict[str, list[list[Any]]], starts: dict[st
     """calamine gives no formats. openpyxl does, but is ten times slower, so it reads only workbooks that need it."""
     import openpyxl
 
-    with path.open("rb") as file:
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # It warns of each feature that it could not write back.
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         for name, (top, left) in starts.items():
             grid = grids[name]

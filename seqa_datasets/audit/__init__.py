@@ -57,7 +57,11 @@ def audit(corpus: Corpus) -> dict[str, Any]:
 
 
 def _comparable_splits(corpus: Corpus) -> dict[str, pl.DataFrame]:
-    """`files` has the hashes of a row's images, and `pictures` the same with one name for an image and its copies."""
+    """Each split's original questions, with the columns by which splits are compared.
+
+    `files` lists the hashes of a row's images. `pictures` is the same, but an image and its copies share one name.
+    `truths` lists the accepted answers, normalised, and `key` is the question without case and punctuation.
+    """
     rows = rename_images(corpus.rows.filter(variant=0), corpus.image_digests)
     splits = [name for name in corpus.splits if (rows["split"] == name).any()]
     names = [image_paths(rows.filter(split=name)) for name in splits]

@@ -31,6 +31,7 @@ def blind_predictions(train: pl.DataFrame, rows: pl.DataFrame) -> dict[str, pl.S
     asked = rows.select("question_type", key=question_keys(rows["question"]))
 
     def commonest(by: str) -> pl.Series:
+        """For each row, train's commonest answer among the rows with the same value in this column, or null."""
         counts = known.group_by(by, "truth", maintain_order=True).len()
         best = counts.sort("len", descending=True, maintain_order=True).unique(by, keep="first")
         return asked[by].replace_strict(best[by], best["truth"], default=None)

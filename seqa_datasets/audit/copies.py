@@ -14,32 +14,42 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from seqa_core.images import grey_square, is_jpeg, open_image
+from seqa_core.images import IMAGE_THREADS, grey_square, is_jpeg, open_image
 from seqa_core.notes import progress
 from seqa_datasets.linking import clusters
 
 THUMBNAIL_SIDE = 16
 LIKELY_CORRELATION = 0.9
 PARTNERS = 3
+"""An image is compared in detail with this many of another split's, if their thumbnails correlate as much as that."""
 BLOCK_ROWS = 512
 """How many thumbnails are compared with all others at once, which bounds the memory."""
 
 DETAIL_SIDE = 64
 FEWEST_PATCHES, MOST_PATCHES = 6, 32
-"""Along each side."""
+"""How many patches lie along each side of the grid on which two images are compared."""
 SAME_SIZE_PATCH, RESIZED_PATCH = 3, 7
 """The least side of a patch in pixels: coding blurs a little, and resizing more."""
 FLAT_CONTRAST = 2.0
 """Below this deviation, in grey levels, an image has no features by which to recognise it."""
 MOST_DIFFERENCE = 0.2
-"""In any one patch, as a share of the images' own deviation."""
-GRAIN_SIDE, GRAIN_LEVELS = 256, 3
+"""The most that two copies differ in any one patch, as a share of the images' own deviation."""
+GRAIN_SIDE = 256
+"""An image's grain is its noise, which is taken from a square of this side at its centre."""
+GRAIN_LEVELS = 3
+"""A step between neighbouring pixels counts as no more than this many grey levels."""
+CACHED_GRAINS = 256
 MOST_GRAIN_DIFFERENCE = 1.1
-"""As a multiple of the grain itself. Smoothing it all away gives 1, and unrelated noise up to 1.4."""
+"""The most that two copies' grains differ, as a multiple of the grain itself.
+
+Smoothing all grain away gives 1, and unrelated noise gives up to 1.4.
+"""
 
 
 @dataclass(frozen=True)
 class _Sketch:
+    """What is kept of an image: a small grey square, its full size, and whether it is a JPEG."""
+
     detail: np.ndarray
     size: tuple[int, int]
     is_lossy: bool
@@ -60,7 +70,7 @@ def find_copies(paths: Mapping[str, str], splits: Sequence[Sequence[str]]) -> di
     """
     if len(splits) < 2:
         return {}
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(IMAGE_THREADS) as pool:
         made = progress(pool.map(_sketch, paths.values()), "Comparing images", len(paths))
         sketches = dict(zip(paths, made, strict=True))
     splits = [[name for name in names if sketches[name].detail.std() >= FLAT_CONTRAST] for names in splits]
@@ -70,7 +80,7 @@ def find_copies(paths: Mapping[str, str], splits: Sequence[Sequence[str]]) -> di
     for earlier, later in combinations(range(len(splits)), 2):
         for row, column in _likely_pairs(thumbnails[later], thumbnails[earlier]):
             likely.add((splits[later][row], splits[earlier][column]))
-    grain = lru_cache(maxsize=256)(lambda name: _grain(paths[name]))
+    grain = lru_cache(maxsize=CACHED_GRAINS)(lambda name: _grain(paths[name]))
 
     def are_copies(first: str, second: str) -> bool:
         one, other = sketches[first], sketches[second]

@@ -2,7 +2,9 @@
 
 import polars as pl
 
-_IDLE_WORDS = "a an the is are was were do does can there this these of in on at to any s patient image picture present"
+_FILLER_WORDS = (
+    "a an the is are was were do does can there this these of in on at to any s patient image picture present"
+)
 SIMILAR = 0.5
 """The overlap (Jaccard) of content words from which two questions count as one, reworded."""
 _OPTION_LETTER = r"(?i)^\W*(<answer>)?\W*[a-j]\W*(</answer>)?\W*$"
@@ -19,7 +21,7 @@ def leaks(seen: pl.DataFrame, rows: pl.DataFrame) -> dict[str, int]:
     answered = rows.with_columns(truth="truths").explode("truth").select(*pair, "id", "key", "answer", "answer_type")
     known = seen.select("shown", truth="truths", other="key").explode("truth").unique()
     reworded = answered.join(known, on=pair).filter(pl.col("key") != pl.col("other"))
-    one, other = (pl.col(name).str.split(" ").list.set_difference(_IDLE_WORDS.split()) for name in ("key", "other"))
+    one, other = (pl.col(name).str.split(" ").list.set_difference(_FILLER_WORDS.split()) for name in ("key", "other"))
     overlap = one.list.set_intersection(other).list.len() / one.list.set_union(other).list.len().clip(1)
     # Two unrelated questions on one image are often both answered "yes", or "A", so those must also read alike.
     is_open = (pl.col("answer_type") == "open") & ~pl.col("answer").str.contains(_OPTION_LETTER)

@@ -13,6 +13,7 @@ from seqa_datasets.guard.language import foreign_language
 from seqa_datasets.guard.lexicon import section
 from seqa_datasets.guard.roles import CONVERSES, changed_roles, is_converse, keeps_order, swaps_and_for_or
 from seqa_datasets.guard.sentence import Sentence
+from seqa_datasets.guard.spelling import CACHED_WORDS
 from seqa_metrics.normalization import normalize_answer
 
 _EITHER = re.compile(r"\b(?:or|versus|vs)\b")
@@ -23,17 +24,19 @@ _RIVAL_SECTIONS = ({"anatomy"}, {"modality"}, {"side"})
 """One of their concepts in place of another is a sure fault too. Two findings may be one thing under two names."""
 _OPPOSITES = (
     *CONVERSES,
-    *(
-        {"increased", "decreased"},
-        {"large", "small"},
-        {"wide", "narrow"},
-        {"inside", "outside"},
-        {"normal", "abnormal"},
-    ),
-    *({"positive", "negative"}, {"benign", "malignant"}, {"acute", "chronic"}, {"regular", "irregular"}),
+    {"increased", "decreased"},
+    {"large", "small"},
+    {"wide", "narrow"},
+    {"inside", "outside"},
+    {"normal", "abnormal"},
+    {"positive", "negative"},
+    {"benign", "malignant"},
+    {"acute", "chronic"},
+    {"regular", "irregular"},
 )
 _SPARE_CHARACTERS = 200
 _LONGEST_RATIO = 3
+"""A rewrite that is this many times as long as its question, and the spare characters longer still, is chatter."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Guard:
 
     def _form(self, new: Sentence) -> str:
         old = self.old
-        if new.key.replace(" ", "") in (old.key.replace(" ", ""), ""):
+        if not new.key or new.key.replace(" ", "") == old.key.replace(" ", ""):
             return "duplicate: not a rewrite"
         if self.is_choice:
             offers_options = _EITHER.search(new.lower) or (new.form != "closed" and _AMONG.search(new.lower))
@@ -127,8 +130,8 @@ class Guard:
         if is_assertion(new.lower) and not is_assertion(old.lower):
             return "leak: states what it should ask"
         words = new.key.split()
-        for word in filter(self._answers_by_first_word.__contains__, words):
-            for key, answer in self._answers_by_first_word[word]:
+        for word in words:
+            for key, answer in self._answers_by_first_word.get(word, ()):
                 if " or " in old.key and words.count(key) > old.key.split().count(key) > 0:
                     return f"leak: singles out the answer {answer!r}"
                 if f" {key} " in f" {new.key} " and key not in old.key and not self._already_names(key):
@@ -149,8 +152,8 @@ class Guard:
             return _GOOD
         if change.dropped or change.added:
             return Verdict(False, _describe(change, old, new), doubtful=not _is_sure_fault(change))
-        negations = old.count("not"), new.count("not")
-        if min(negations) > 0 and negations[0] != negations[1] and not self.is_choice:
+        old_negations, new_negations = old.count("not"), new.count("not")
+        if old_negations and new_negations and old_negations != new_negations and not self.is_choice:
             return Verdict(False, "negation: added or removed")
         if reason := changed_roles(old, new):
             return Verdict(False, reason, doubtful=reason.startswith("roles"))
@@ -159,7 +162,7 @@ class Guard:
         return _GOOD
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=CACHED_WORDS)
 def _answer_key(answer: str) -> str:
     return question_key(normalize_answer(answer))
 

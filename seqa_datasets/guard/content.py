@@ -16,13 +16,14 @@ from seqa_datasets.guard.unsaid import goes_without_saying, implied
 
 _NEVER_LEFT_UNSAID = frozenset(("location", "bilateral", "both"))
 """A rewrite may spell these out where a word implies them, but "both lungs" must not become "the lungs"."""
-_IDLE_IF_CLOSED = ("location", "time", "composition", "origin", "measure")
+_ONLY_LINKS_IF_CLOSED = ("location", "time", "composition", "origin", "measure")
 """In a yes/no question, "where", "made of", "comes from" and the like only join its terms."""
-_OPEN = {"term", "finding"}
+_INCOMPLETE_SECTIONS = {"term", "finding"}
 """The lexicon is far from whole in these sections, so two of their concepts may be one."""
 _LONG_STEM = 6
+"""Two words do not share a stem of this many letters by chance."""
 _LETTERS_PER_EXTRA = 7
-"""A word may give an acronym one more letter for each so many that it has."""
+"""A word gives an acronym its initial, and may give one more letter for every seven that it has."""
 _LINKS = frozenset(("of", "and", "the", "s", "to", "which", "what"))
 """These only join or introduce the words of a phrase."""
 
@@ -54,7 +55,7 @@ def unexplained_change(old: Sentence, new: Sentence, is_choice: bool = False) ->
     went = _without(dropped, implied(new) - _NEVER_LEFT_UNSAID)
     came = _without(added, implied(old))
     if old.form != "open":
-        went, came = ([name for name in names if name not in _IDLE_IF_CLOSED] for names in (went, came))
+        went, came = ([name for name in names if name not in _ONLY_LINKS_IF_CLOSED] for names in (went, came))
     if is_choice:  # Its options say what kind of thing it asks for.
         went, came = ([name for name in names if not _names_a_kind(name)] for names in (went, came))
     if (went or came) and goes_without_saying(old, new, went, came):
@@ -63,6 +64,7 @@ def unexplained_change(old: Sentence, new: Sentence, is_choice: bool = False) ->
 
 
 def _unmatched(one: Sentence, other: Sentence) -> Unmatched:
+    """The terms of one sentence that the other lacks. The `_excuse` functions then remove those that have a reason."""
     # A term that both sentences have is used up: "fibrosis" cannot also excuse an added "increased".
     available = other.concepts + [part for term in other.content if term not in one.content for part in term.parts]
     all_parts = other.concepts + [part for term in other.content for part in term.parts]
@@ -91,7 +93,9 @@ def _has_word(sentence: Sentence, word: str) -> bool:
     for term in sentence.terms:
         if term.words == (word,) or (not term.concepts and _shares_long_stem(word, term.words[0])):
             return True
-        for other in term.words if term.concepts else ():
+        if not term.concepts:
+            continue
+        for other in term.words:
             if other == word or (stems(word) & stems(other) and not (is_listed(word) and is_listed(other))):
                 return True
     return False
@@ -120,10 +124,10 @@ def _excuse_compounds(one: Sentence, ours: Unmatched, other: Sentence, theirs: U
         word = term.words[0]
         for cut in range(SHORTEST_STEM, len(word) - SHORTEST_STEM + 1):
             first = by_stem.get(word[:cut]) or by_stem.get(word[:cut].removesuffix("o"))
-            second = (
-                next((by_stem[stem] for stem in sorted(stems(word[cut:])) if stem in by_stem), None) if first else None
-            )
-            if first and second and first is not second:
+            if not first:
+                continue
+            second = next((by_stem[stem] for stem in sorted(stems(word[cut:])) if stem in by_stem), None)
+            if second and second is not first:
                 _excuse(ours, term)
                 _excuse(theirs, first, second)
 
@@ -178,7 +182,10 @@ def _excuse_replacements(one: Sentence, ours: Unmatched, other: Sentence, theirs
 def _excuse_near_synonyms(dropped: Unmatched, added: Unmatched) -> None:
     """Two words that may stand for one concept: "injected" and "hyperemic" both mean red."""
     for went, came in product(list(dropped), list(added)):
-        if went.may_replace & came.may_replace and {section(name) for name in went.concepts + came.concepts} <= _OPEN:
+        if (
+            went.may_replace & came.may_replace
+            and {section(name) for name in went.concepts + came.concepts} <= _INCOMPLETE_SECTIONS
+        ):
             _excuse(dropped, went)
             _excuse(added, came)
 

@@ -18,12 +18,13 @@ _ONLY_ENGLISH = frozenset(
     ("the", "this", "these", "there", "does", "what", "which", "where", "how", "why", "any", "with", "show", "present")
 )
 _ENGLISH_SHARE = 0.1
-"""With so many of those words a text is English, however rare its other words are."""
-_SURE = 0.9
-_LIKELY = 0.3
+"""A text with this share of those words is English, however rare its other words are."""
+_SURE, _LIKELY = 0.9, 0.3
+"""The probability that the identifier must give to another language, for a short text and for any other."""
+_END_OF_LATIN_LETTERS = "\u0250"
 _SHORT_WORDS = 3
 """A text of so few words may be a name, such as "peau d'orange", so the identifier has to be sure of it."""
-_SAMPLE = 500
+_SAMPLE_SIZE = 500
 
 
 class NotEnglishError(SeqaError):
@@ -38,13 +39,14 @@ def foreign_language(text: str) -> str | None:
     ('de', None)
     """
     words = [american(word) for word in question_key(text).split()]
-    if sum(word in _ONLY_ENGLISH for word in words) >= _ENGLISH_SHARE * len(words):
+    english_words = [word for word in words if word in _ONLY_ENGLISH]
+    if len(english_words) >= _ENGLISH_SHARE * len(words):
         return None
     unknown = [term for term in read_terms(words) if any(section(name) == "term" for name in term.concepts)]
     if len(unknown) <= len(words) / 2:
         return None
     language, probability = _identifier().classify(text)
-    may_be_a_name = len(words) <= _SHORT_WORDS and all(word[0] < "\u0250" for word in words)  # In Latin letters.
+    may_be_a_name = len(words) <= _SHORT_WORDS and all(word[0] < _END_OF_LATIN_LETTERS for word in words)
     if language in _READABLE or probability < (_SURE if may_be_a_name else _LIKELY):
         return None
     return str(language)
@@ -52,7 +54,8 @@ def foreign_language(text: str) -> str | None:
 
 def check_english(name: str, questions: Sequence[str]) -> None:
     """Refuse the dataset `name` if its questions, taken together, are in another language."""
-    sample = questions[:: len(questions) // _SAMPLE + 1]
+    step = len(questions) // _SAMPLE_SIZE + 1
+    sample = questions[::step]
     if language := foreign_language(" ".join(sample)):
         example = next((question for question in sample if foreign_language(question)), sample[0])
         raise NotEnglishError(

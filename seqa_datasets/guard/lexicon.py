@@ -28,7 +28,9 @@ class Term:
     parts: Phrase
     """Another reading, from the words of a phrase or the roots of a word. Most terms have none."""
     may_replace: frozenset[str]
+    """The concepts that it can stand for, though it does not always mean them."""
     implies: frozenset[str]
+    """The concepts that go without saying beside it, as "lung" does beside "lobe"."""
 
 
 class _Lexicon:
@@ -36,8 +38,13 @@ class _Lexicon:
         self.everyday = {american(word) for line in _lines("everyday.txt") for word in line.split()}
         self.padding = {american(word) for line in _lines("padding.txt") for word in line.split()}
         self.sections: dict[str, str] = {}
-        self.meanings: dict[Phrase, Phrase] = {}
-        self.marked: dict[str, dict[Phrase, set[str]]] = {"?": defaultdict(set), "~": defaultdict(set)}
+        """The section of each concept."""
+        self.concepts_of: dict[Phrase, Phrase] = {}
+        """For each phrase, the concepts that it surely means."""
+        self.may_replace: dict[Phrase, set[str]] = defaultdict(set)
+        """For each phrase that the file marks with `?`, the concepts that it may stand for."""
+        self.implies: dict[Phrase, set[str]] = defaultdict(set)
+        """For each phrase that the file marks with `~`, the concepts that it implies."""
         section = ""
         for line in _lines("lexicon.txt"):
             if line.startswith("["):
@@ -47,7 +54,7 @@ class _Lexicon:
         self.by_stem: dict[str, set[Phrase]] = defaultdict(set)
         self.longest: dict[Phrase, int] = {}
         """The length of the longest phrase that starts with two words."""
-        for phrase, concepts in self.meanings.items():
+        for phrase, concepts in self.concepts_of.items():
             if len(phrase) > 1:
                 self.longest[phrase[:2]] = max(len(phrase), self.longest.get(phrase[:2], 0))
             else:
@@ -61,10 +68,12 @@ class _Lexicon:
             self.sections[names] = section
         for text in phrases.split(", "):
             phrase = tuple(map(american, text.lstrip("?~").split()))
-            if text[0] in self.marked:
-                self.marked[text[0]][phrase].update(concepts)
+            if text.startswith("?"):
+                self.may_replace[phrase].update(concepts)
+            elif text.startswith("~"):
+                self.implies[phrase].update(concepts)
             else:
-                self.meanings[phrase] = concepts
+                self.concepts_of[phrase] = concepts
 
 
 @cache
@@ -84,7 +93,7 @@ def section(concept: str) -> str:
 
 def is_listed(word: str) -> bool:
     """Whether the lexicon has this very word, so that it is no misspelling."""
-    return (word,) in _lexicon().meanings
+    return (word,) in _lexicon().concepts_of
 
 
 def is_padding(term: Term) -> bool:
@@ -99,6 +108,7 @@ def read_terms(words: Sequence[str]) -> list[Term]:
     [('kidney',), ('thrombus',), ('varix',)]
     """
     terms = list(map(_word_term, words))
+    # Each phrase takes the place of its words. `merged` counts how much shorter that has made the list so far.
     end, merged = 0, 0
     for start, opening in enumerate(pairwise(words)):
         if start >= end and (length := _longest_phrase(opening)):
@@ -121,8 +131,8 @@ def _phrase_term(words: Phrase) -> Term:
     for length in range(len(words), 1, -1):
         phrase = words[:length]
         for form in _phrase_forms(phrase):
-            if form in _lexicon().meanings:
-                concepts = _lexicon().meanings[form]
+            if form in _lexicon().concepts_of:
+                concepts = _lexicon().concepts_of[form]
                 parts = tuple(part for word in phrase for part in _word_term(word).concepts)
                 return _term(phrase, concepts, parts if concepts and len(parts) > 1 else ())
     return _word_term(words[0])
@@ -137,10 +147,11 @@ def _word_term(word: str) -> Term:
 
 
 def _known_concepts(word: str) -> Phrase | None:
+    """A word's concepts. They are empty for an everyday word, and `None` for a word that no list has."""
     lexicon = _lexicon()
     for form in base_forms(word):
-        if (form,) in lexicon.meanings:
-            return lexicon.meanings[form,]
+        if (form,) in lexicon.concepts_of:
+            return lexicon.concepts_of[form,]
         if form in lexicon.everyday:
             return ()
     if word in _NUMBERS:
@@ -152,9 +163,9 @@ def _known_concepts(word: str) -> Phrase | None:
 
 def _concepts_by_stem(word: str) -> Phrase | None:
     for stem in sorted(stems(word), key=lambda stem: (-len(stem), stem)):
-        meanings = _lexicon().by_stem.get(stem, ())
-        if len(meanings) == 1:
-            return next(iter(meanings))
+        readings = _lexicon().by_stem.get(stem, ())
+        if len(readings) == 1:
+            return next(iter(readings))
     return None
 
 
@@ -164,9 +175,8 @@ def _known_content(word: str) -> Phrase:
 
 def _term(words: Phrase, concepts: Phrase, parts: Phrase) -> Term:
     forms = _phrase_forms(words)
-    may_replace, implies = (
-        frozenset(concept for form in forms for concept in _lexicon().marked[mark].get(form, ())) for mark in "?~"
-    )
+    may_replace = frozenset(concept for form in forms for concept in _lexicon().may_replace.get(form, ()))
+    implies = frozenset(concept for form in forms for concept in _lexicon().implies.get(form, ()))
     return Term(words, concepts, parts, may_replace, implies)
 
 

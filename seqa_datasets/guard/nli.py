@@ -1,10 +1,12 @@
 """A natural language inference model as a second check."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from seqa_core.errors import SeqaError, first_line
 
 DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+BATCH_SIZE = 64
 
 
 class NliCheck:
@@ -14,7 +16,8 @@ class NliCheck:
         from transformers import pipeline
 
         try:
-            self.classify = pipeline("text-classification", model, model_kwargs={"use_safetensors": True})
+            with _without_loading_bars():
+                self.classify = pipeline("text-classification", model, model_kwargs={"use_safetensors": True})
         except (OSError, ValueError) as error:
             raise SeqaError(f"Cannot load the NLI model {model}: {first_line(error)}") from None
         if "contradiction" not in map(str.lower, self.classify.model.config.id2label.values()):
@@ -22,7 +25,22 @@ class NliCheck:
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
         """Whether each question and rewrite contradict each other."""
-        inputs = [{"text": a, "text_pair": b} for pair in pairs for a, b in (pair, pair[::-1])]
-        results = self.classify(inputs, batch_size=64, truncation=True) if inputs else []
+        inputs = []
+        for question, rewrite in pairs:
+            inputs += [{"text": question, "text_pair": rewrite}, {"text": rewrite, "text_pair": question}]
+        results = self.classify(inputs, batch_size=BATCH_SIZE, truncation=True) if inputs else []
         found = [result["label"].lower() == "contradiction" for result in results]
         return [forward and backward for forward, backward in zip(found[::2], found[1::2], strict=True)]
+
+
+@contextmanager
+def _without_loading_bars() -> Iterator[None]:
+    from transformers.utils import logging
+
+    were_shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if were_shown:
+            logging.enable_progress_bar()

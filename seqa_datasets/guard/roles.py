@@ -49,7 +49,8 @@ def changed_roles(old: Sentence, new: Sentence) -> str:
     only_old, only_new = old_relations.keys() - new_relations.keys(), new_relations.keys() - old_relations.keys()
     links += product(only_old - _PLACING, only_new - _PLACING)
     if any(_is_reversed(old_relations[before], new_relations[after]) for before, after in links):
-        return f"{'comparison' if 'than' in old_relations else 'roles'}: its terms changed places"
+        kind = "comparison" if "than" in old_relations else "roles"
+        return f"{kind}: its terms changed places"
     return ""
 
 
@@ -68,8 +69,8 @@ def keeps_order(old: Sentence, new: Sentence) -> bool:
 
 def swaps_and_for_or(old: Sentence, new: Sentence) -> bool:
     """Whether one sentence asks for both of two things, and the other for either."""
-    links = [{term.words for term in sentence.terms} & {("and",), ("or",)} for sentence in (old, new)]
-    return len(links[0]) == len(links[1]) == 1 and links[0] != links[1]
+    before, after = ({term.words for term in sentence.terms} & {("and",), ("or",)} for sentence in (old, new))
+    return len(before) == 1 and len(after) == 1 and before != after
 
 
 def _name(term: Term) -> str:
@@ -106,6 +107,7 @@ def _asks_for_other_role(one: str, other: str) -> bool:
 
 
 def _neighbours(sentence: Sentence) -> set[tuple[str, str]]:
+    """The pairs of content terms that stand next to each other, apart from articles and the like between them."""
     names: list[str] = []
     for term in sentence.terms:
         if len(term.words) > 1 and term.parts:
@@ -120,7 +122,10 @@ Relation = tuple[list[str], list[str]]
 
 
 def _relations(sentence: Sentence) -> dict[str, Relation]:
-    """By their link: a preposition, or a content word that takes an object, as in "invades the" or "nasal to"."""
+    """A sentence's relations, by their link.
+
+    A link is a preposition, or a content word that takes an object, as in "invades the" or "nasal to".
+    """
     relations = {}
     if sentence.key.startswith(("compared ", "relative ")):  # As in "Compared with the spleen, is the liver larger?".
         verb = next((place for place, term in enumerate(sentence.terms) if term.words[0] in _INVERTING), 0)
@@ -155,6 +160,7 @@ def _has_content_next(sentence: Sentence, place: int) -> bool:
 
 
 def _is_reversed(old: Relation, new: Relation) -> bool:
+    """Whether each relation's object is in the other's subject."""
     shared = set(old[0] + old[1]) & set(new[0] + new[1])
     (old_subject, old_object), (new_subject, new_object) = _distinct(old, shared), _distinct(new, shared)
     if not (old_object and new_object):

@@ -8,7 +8,8 @@ Concepts = tuple[str, ...]
 
 _ENDINGS = frozenset(("", "e", "es", "s", "a", "ia", "um", "us", "al", "eal", "ial", "ic", "ar", "ary", "ous", "y"))
 _BEFORE_ANY_WORD = ("non", "un", "peri", "intra", "extra", "sub", "infra", "supra", "retro", "multi", "hyper", "hypo")
-"""Few words only happen to start so. Any other part counts only if the rest of the word is known too."""
+"""These count as a prefix whatever follows. Any other root counts only if the rest of the word is known too."""
+_LINKING_VOWELS = "oi"
 _SHORTEST_WORD = 4
 _LONGEST_WORD = 45
 
@@ -42,8 +43,12 @@ def _cut(word: str, known: Callable[[str], Concepts]) -> Concepts:
             continue
         if rest in _ENDINGS:
             return first
-        for remainder in (rest, rest[1:]) if rest[0] in "oi" else (rest,):
-            if others := (len(remainder) >= _SHORTEST_WORD and known(remainder)) or _cut(remainder, known):
+        remainders = [rest]
+        if rest[0] in _LINKING_VOWELS:
+            remainders.append(rest[1:])
+        for remainder in remainders:
+            as_a_word = known(remainder) if len(remainder) >= _SHORTEST_WORD else ()
+            if others := as_a_word or _cut(remainder, known):
                 return first + others
     return ()
 

@@ -14,10 +14,12 @@ Judged = tuple[Rewrite, Verdict]
 
 
 class Screened(NamedTuple):
+    """A paraphraser's answer to one request."""
+
     request: Request
     offers: Sequence[Rewrite]
     passing: Iterator[Rewrite]
-    """The good offers. Where it can be, each is checked only as it is taken, so that spare ones cost nothing."""
+    """The good offers. Unless doubts must be confirmed, each is checked only when taken, so spare ones cost nothing."""
 
 
 class Screen:
@@ -44,9 +46,9 @@ class Screen:
         offered = zip(requests, writer.rewrite(requests), strict=True)
         if not isinstance(writer, Confirmer):
             for request, offers in offered:
-                yield Screened(request, offers, self._passing(request, self._judged(request, offers)))
+                yield Screened(request, offers, self._keep_passing(request, self._with_verdicts(request, offers)))
             return
-        pools = [(request, offers, list(self._judged(request, offers))) for request, offers in offered]
+        pools = [(request, offers, list(self._with_verdicts(request, offers))) for request, offers in offered]
         doubts = [
             (request.question, offer.text)
             for request, _, judged in pools
@@ -59,12 +61,12 @@ class Screen:
                 (offer, Verdict(True) if (request.question, offer.text) in confirmed else verdict)
                 for offer, verdict in judged
             ]
-            yield Screened(request, offers, self._passing(request, settled))
+            yield Screened(request, offers, self._keep_passing(request, settled))
 
     def _marks_of(self, question: str) -> dict[str, Mark]:
         return self.marks.get(question_key(question), {}) if self.marks else {}
 
-    def _judged(self, request: Request, offers: Sequence[Rewrite]) -> Iterator[Judged]:
+    def _with_verdicts(self, request: Request, offers: Sequence[Rewrite]) -> Iterator[Judged]:
         if marks := self._marks_of(request.question):
             offers = [offer for offer in offers if question_key(offer.text) not in marks]
         if not offers:
@@ -78,7 +80,7 @@ class Screen:
                 verdict = Verdict(False, "NLI model: contradiction")
             yield offer, verdict
 
-    def _passing(self, request: Request, judged: Iterable[Judged]) -> Iterator[Rewrite]:
+    def _keep_passing(self, request: Request, judged: Iterable[Judged]) -> Iterator[Rewrite]:
         for offer, verdict in judged:
             if verdict.ok:
                 yield offer

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-CACHED_WORDS = 1 << 16
+CACHED_WORDS = 2**16
 SHORTEST_STEM = 3
 SHORTEST_SLIP = 8
 """Shorter words have too many neighbours that are words of their own, such as "miosis" and "mitosis"."""
@@ -28,20 +28,8 @@ _ENDINGS = (
     *((ending, "") for ending in ("ment", "ion", "ation", "ate", "ive", "ative", "ize", "ization", "ication", "en")),
     *((ending, "") for ending in ("atous", "atic", "ata", "ure", "age", "able", "atory", "ant", "ty")),
     *(("sis", "t"), ("ses", "t"), ("sia", "st"), ("sia", "t"), ("sion", "d"), ("cle", "cul"), ("men", "min")),
-    *(
-        ("cytosis", "cytic"),
-        ("escence", "esc"),
-        ("ption", "b"),
-        ("bility", "ble"),
-        ("wth", "w"),
-        ("ex", "ic"),
-        ("x", "c"),
-        ("nx", "ng"),
-        ("ence", "ent"),
-        ("ency", "ent"),
-        ("ance", "ant"),
-        ("ancy", "ant"),
-    ),
+    *(("cytosis", "cytic"), ("escence", "esc"), ("ption", "b"), ("bility", "ble"), ("wth", "w"), ("ex", "ic")),
+    *(("x", "c"), ("nx", "ng"), ("ence", "ent"), ("ency", "ent"), ("ance", "ant"), ("ancy", "ant")),
 )
 
 
@@ -106,10 +94,13 @@ def is_slip(written: str, mended: str) -> bool:
         return False
     for place in range(2, len(longer)):
         before, after = longer[:place], longer[place + 1 :]
-        if shorter in (before + after, before + after[:1] + longer[place] + after[1:]):
+        without_the_letter = before + after
+        swapped_with_the_next = before + after[:1] + longer[place] + after[1:]
+        if shorter in (without_the_letter, swapped_with_the_next):
             return True
     return False
 
 
 def _undoubled(stem: str) -> str:
+    """A stem without the second of two equal last letters, as "pitt" becomes "pit"."""
     return stem[:-1] if stem[-2:] == stem[-1:] * 2 else stem

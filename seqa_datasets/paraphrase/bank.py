@@ -8,6 +8,7 @@ from seqa_core.rows import question_key
 from seqa_datasets.paraphrase.interface import Request, Rewrite
 
 FOLDER = Path(__file__).with_name("bank_data")
+KEY_DIGITS = 16
 
 
 class BankParaphraser:
@@ -23,15 +24,18 @@ class BankParaphraser:
     )
 
     def rewrite(self, requests: Sequence[Request]) -> list[list[Rewrite]]:
-        lines = (line for path in sorted(FOLDER.glob("*.tsv")) for line in path.read_text("utf-8").splitlines())
-        bank = {key: texts for key, *texts in (line.split("\t") for line in lines)}
+        bank = {}
+        for path in sorted(FOLDER.glob("*.tsv")):
+            for line in path.read_text(encoding="utf-8").splitlines():
+                key, *texts = line.split("\t")
+                bank[key] = texts
         return [[Rewrite(text, "bank") for text in bank.get(bank_key(request.question), ())] for request in requests]
 
     def confirm(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
-        """The bank is fixed and was checked by sample, so its rare synonyms stand. The guard's sure faults do not."""
+        """Confirm every doubt, since the bank was checked by sample. The guard still rejects what is surely wrong."""
         return [True] * len(pairs)
 
 
 def bank_key(question: str) -> str:
     """A hash, so that the bank holds none of the sources' own text."""
-    return hashlib.sha256(question_key(question).encode()).hexdigest()[:16]
+    return hashlib.sha256(question_key(question).encode()).hexdigest()[:KEY_DIGITS]

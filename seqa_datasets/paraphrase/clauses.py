@@ -39,6 +39,8 @@ _PARTICIPLES = _words(
     "said thought undergone gone laid"
 )
 _ADJECTIVE_ENDING = re.compile(r"[\w-]{3,}(?:ic|al|ous|ar|ive|oid|ile|ble|ent|ant|ary|ish|less|dense|tense|form)")
+_SHORTEST_ED_FORM, _SHORTEST_ING_FORM = 5, 6
+"""Shorter words with these endings, such as "red" and "ring", are no forms of a verb."""
 _VERB_ENDING = re.compile(r"\w{4,}(?:ate|ize|ise|ify)")
 _COMPOUND_ADJECTIVE = re.compile(
     r"\S+ (?:weighted|shaped|sized)|(?:fluid|air|gas|blood) filled|(?:ring|rim|contrast|non) (?:enhanced|enhancing)"
@@ -129,10 +131,11 @@ def starts_with_predicate(rest: str) -> bool:
 
 def is_participle(word: str) -> bool:
     """Whether a word in lower case is a past participle, such as "dilated" or "seen"."""
-    return word in _PARTICIPLES or (len(word) > 4 and word.endswith("ed"))
+    return word in _PARTICIPLES or (len(word) >= _SHORTEST_ED_FORM and word.endswith("ed"))
 
 
 def _verb_place(words: Sequence[str]) -> int | None:
+    """Where the main verb stands after "does" or the like: a sure verb, else a likely one, else a verb's ending."""
     end = _first_clause_end(words)
     for verbs in (_VERBS | {"be"}, _VERBS_OR_NOUNS):
         for place in range(1, end):
@@ -150,6 +153,7 @@ def _has_second_verb(words: Sequence[str]) -> bool:
 
 
 def _predicate_start(written: Sequence[str], words: Sequence[str]) -> int | None:
+    """Where the predicate starts after "is" or "has". `words` are the `written` ones in lower case, without commas."""
     if words[0] in _PRONOUNS:
         return 1
     end = _first_clause_end(words)
@@ -207,7 +211,7 @@ def _is_predicate_at(words: Sequence[str], place: int) -> bool:
     after = words[place + 1] if place + 1 < len(words) else ""
     if word in ("been", "caused", "undergone"):
         return True
-    if word.endswith("ing") and len(word) > 5:
+    if word.endswith("ing") and len(word) >= _SHORTEST_ING_FORM:
         if place == 0 and after in ("", "in", "with", "here"):
             return True
         return after in DETERMINERS or after in ("to", "into", "at", "as", "from", "on", "up", "out")

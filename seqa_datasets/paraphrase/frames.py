@@ -91,7 +91,8 @@ OPEN = (
 OPINION = ("{asked} would you say {clause}?", "{asked} do you think {clause}?")
 ASKED_LAST = ("{clause} {asked}?", "You would say that {clause} {asked}?")
 WHY = ("For what reason {inverted}?", "What is the reason that {clause}?", "Explain why {clause}.")
-HOW = ("In what way {inverted}?", "In what manner {inverted}?", "Describe the way in which {clause}.")
+HOW_INVERTED = ("In what way {inverted}?", "In what manner {inverted}?")
+HOW = (*HOW_INVERTED, "Describe the way in which {clause}.")
 
 # Which {noun} {predicate}?
 SUBJECT = (

@@ -12,7 +12,7 @@ import polars as pl
 from seqa_core.cache import cache_folder, digest, file_digest
 from seqa_core.errors import SeqaError
 from seqa_core.image_metadata import without_metadata
-from seqa_core.images import check_image, count_frames, dicom_header
+from seqa_core.images import IMAGE_THREADS, check_image, count_frames, dicom_header
 from seqa_core.notes import log, progress
 from seqa_core.rows import image_lists, image_paths
 from seqa_core.writes import replacing_file
@@ -21,7 +21,6 @@ from seqa_datasets.sources.patients import patient_key
 
 CLEANING_VERSION = 1
 """Raise this when `without_metadata` would give other bytes, so that the copies are made again."""
-THREADS = 4
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -42,11 +41,13 @@ def with_clean_images(rows: pl.DataFrame) -> pl.DataFrame:
     """
     paths = image_paths(rows)
     files = dict(zip(paths, _in_threads(_describe, paths, "Reading images"), strict=True))
-    if marked := sum(file.has_burned_in_text for file in files.values()):
-        log.warning(f"{marked} DICOM files say that they have identifying text in their pixels. It is not removed.")
+    if marked := [file for file in files.values() if file.has_burned_in_text]:
+        log.warning(
+            f"{len(marked)} DICOM files say that they have identifying text in their pixels. It is not removed."
+        )
     uses_frames = "frame" in rows.columns and any(file.frames > 1 for file in files.values())
     frame = pl.col("frame").cast(pl.String).fill_null("") if uses_frames else pl.lit("")
-    # Many rows show the same, so each distinct view is worked out once.
+    # A view is a row's files and frame. Many rows share one, so each distinct view is worked out once.
     rows = rows.with_columns(_paths=image_lists(rows), _frame=frame)
     rows = rows.with_columns(_view=pl.concat_str("_frame", pl.col("_paths").list.join("\0"), separator="\0"))
     views = rows.unique("_view", maintain_order=True).select("_view", "_paths", "_frame")
@@ -74,7 +75,7 @@ def with_clean_images(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(IMAGE_THREADS) as pool:
         return list(progress(pool.map(work, items), label, len(items)))
 
 
@@ -103,12 +104,13 @@ def _frame_number(path: str, text: str) -> int | None:
 def _clean_copy(path: Path, frame: int | None, memo: Path, store: ImageStore) -> str:
     """Decoding is slow, so the file `memo` remembers which copy was made of each source."""
     with suppress(OSError, ValueError):
-        copy = store.folder / memo.read_text()
+        copy = store.folder / memo.read_text(encoding="utf-8")
         if file_digest(copy) == copy.name:
             return str(copy)
     if not dicom_header(path):  # A DICOM file is decoded anyway.
         check_image(path)
     copy = Path(store.add(without_metadata(path, frame)))
-    with replacing_file(memo) as draft:
-        draft.write_text(copy.name)
+    # Windows cannot replace a memo that another thread is reading. That one has the same content, so it will do.
+    with suppress(PermissionError), replacing_file(memo) as draft:
+        draft.write_text(copy.name, encoding="utf-8")
     return str(copy)

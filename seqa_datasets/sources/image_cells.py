@@ -55,9 +55,11 @@ def named_images(table: pl.DataFrame, columns: Sequence[str], place: Place) -> l
 
 
 def _numbered(present: Sequence[str]) -> list[str]:
+    """Columns such as `image_1`, `image_2` and so on. They start at 2 where the first is plain `image`."""
     for word in NUMBERED:
         for first in (0, 1, 2):
-            if found := list(takewhile(present.__contains__, (f"{word}{number}" for number in count(first)))):
+            series = (f"{word}{number}" for number in count(first))
+            if found := list(takewhile(lambda name: name in present, series)):
                 return found
     return []
 

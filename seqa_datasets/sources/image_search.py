@@ -1,7 +1,7 @@
 """Finds the file that a table means by an image's name. A name that could mean two pictures is refused."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -89,16 +89,21 @@ class ImageSearch:
     def _matches(self, name: str, beside: Path, split: str | None) -> list[Path]:
         """The files for the first spelling of the name that has any, in the first kind of folder that has it."""
         name = name.replace("\\", "/")
-        if name.startswith("/") and (path := _with_suffix(Path(name))):
+        if Path(name).anchor and (path := _with_suffix(Path(name))):
             return [path]
         for look in (self._exactly, self._in_any_case):
             for ending in _endings(name, [root.name for root in self._given]):
                 for roots in (self._given, [beside]):
-                    for folders in zip(*(self._places(root, split) for root in roots), strict=True):
-                        paths = (look(folder, ending) for some in folders for folder in some)
-                        if found := list(dict.fromkeys(filter(None, paths))):
+                    for folders in self._folders_in_turn(roots, split):
+                        paths = (look(folder, ending) for folder in folders)
+                        if found := list(dict.fromkeys(path for path in paths if path)):
                             return found
         return []
+
+    def _folders_in_turn(self, roots: Iterable[Path], split: str | None) -> Iterator[list[Path]]:
+        """All the roots, then the image folders of all of them, and then all their folders for the split."""
+        for of_each_root in zip(*(self._places(root, split) for root in roots), strict=True):
+            yield [folder for folders in of_each_root for folder in folders]
 
     def _exactly(self, folder: Path, name: str) -> Path | None:
         return _with_suffix(folder / name)
@@ -136,7 +141,9 @@ def _endings(name: str, given_names: Sequence[str]) -> Iterator[str]:
 
 
 def _with_suffix(path: Path) -> Path | None:
-    return next(filter(_is_file, (Path(f"{path}{suffix}") for suffix in SUFFIXES)), None)
+    """The file at this path, or at this path with one of `SUFFIXES`."""
+    candidates = (Path(f"{path}{suffix}") for suffix in SUFFIXES)
+    return next((candidate for candidate in candidates if _is_file(candidate)), None)
 
 
 def _is_file(path: Path) -> bool:

@@ -37,7 +37,8 @@ def kept_columns(keep: Sequence[str], present: Collection[str]) -> dict[str, str
 def without_private_columns(rows: pl.DataFrame, kept: Mapping[str, str]) -> pl.DataFrame:
     """Only our own columns, the harmless ones, and those that the user keeps. Says what it leaves out."""
     namesakes = _namesakes(rows)
-    allowed = {*_OURS, *HARMLESS, "frame", "source_file"} - {"origin", "variant"}.intersection(namesakes)
+    not_ours = {name for name in ("origin", "variant") if name in namesakes}
+    allowed = {*_OURS, *HARMLESS, "frame", "source_file"} - not_ours
     left_out = [name for name in rows.columns if name not in allowed and name not in kept]
     if left_out:
         log.info(

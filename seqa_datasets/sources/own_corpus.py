@@ -68,7 +68,10 @@ def own_corpus(name: str, rows: pl.DataFrame, *, keep: Sequence[str] = (), credi
 
 
 def _name_from_content(rows: pl.DataFrame) -> str:
-    """Exports hash the name with each id, so another table's results, or a reordered table's, are never mistaken."""
+    """A name that changes with the rows and their order.
+
+    An export hashes the name into each id, so the results for another table are never taken for this one's.
+    """
     return f"own-{digest(rows.select('split', 'image_id', 'question').rows())[:NAME_DIGITS]}"
 
 
@@ -86,14 +89,16 @@ def _with_source_rows(rows: pl.DataFrame) -> pl.DataFrame:
     if "source_file" in rows.columns:
         rows = rows.with_columns(_table=pl.col("source_file").is_first_distinct().cum_sum().over("split"))
         table = pl.col("_table").first().over("split", "source_file")
-        label = (
-            pl.when(pl.col("_table").max().over("split") > 1).then(pl.format("{}:{}", table, number)).otherwise(label)
-        )
+        has_several_tables = pl.col("_table").max().over("split") > 1
+        label = pl.when(has_several_tables).then(pl.format("{}:{}", table, number)).otherwise(label)
     return rows.with_columns(source_row=label).drop("source_file", "_table", strict=False)
 
 
 def _with_ids(rows: pl.DataFrame, kept: Collection[str]) -> pl.DataFrame:
-    """Number each split's rows from 0. `_source_id` is the user's id wherever that names one row, else the same."""
+    """The rows with our ids, which number each split's rows from 0.
+
+    `_source_id` has the user's id wherever that names one row, and ours elsewhere.
+    """
     for name in ("id", "group_id"):
         given = pl.col(name).replace("", None) if name in rows.columns else pl.lit(None, pl.String)
         rows = rows.with_columns(given.alias(name))
@@ -105,9 +110,8 @@ def _with_ids(rows: pl.DataFrame, kept: Collection[str]) -> pl.DataFrame:
 
     # A rewrite that `augment` made is not counted: its id follows its original's.
     variant = pl.col("variant") if "variant" in rows.columns else pl.lit(None, pl.String)
-    is_rewrite = (pl.col("id") == pl.format("{}#{}", "group_id", variant)) & pl.col("group_id").is_in(
-        usable_id.implode()
-    )
+    rewrite_id = pl.format("{}#{}", "group_id", variant)
+    is_rewrite = (pl.col("id") == rewrite_id) & pl.col("group_id").is_in(usable_id.implode())
     rows = rows.with_columns(_usable_id=usable_id, _is_rewrite=is_rewrite.fill_null(False))
     new_id = pl.format("{}-{}", "split", (~pl.col("_is_rewrite")).cum_sum().over("split").cast(pl.Int64) - 1)
     if "id" in kept:
@@ -118,7 +122,7 @@ def _with_ids(rows: pl.DataFrame, kept: Collection[str]) -> pl.DataFrame:
     named = rows.drop_nulls("_usable_id")
     other_group = pl.format("group {}", "group_id")
     rows = rows.with_columns(pl.col("group_id").replace_strict(named["_usable_id"], named["id"], default=other_group))
-    rows = rows.with_columns(id=pl.when("_is_rewrite").then(pl.format("{}#{}", "group_id", variant)).otherwise("id"))
+    rows = rows.with_columns(id=pl.when("_is_rewrite").then(rewrite_id).otherwise("id"))
     rows = rows.with_columns(_source_id=pl.col("_usable_id").fill_null(pl.col("id")))
     return rows.drop("_usable_id", "_is_rewrite")
 

@@ -109,13 +109,14 @@ def _names(table: pl.DataFrame, mapping: Mapping[str, str]) -> Names:
 
 def _conversation_column(table: pl.DataFrame, mapping: Mapping[str, str]) -> str | None:
     """The column that holds the questions within conversations, if any does."""
-    asked = (
-        [column_name(mapping["question"])]
-        if "question" in mapping
-        else candidates(table, ("question", *CONVERSATION_NAMES), mapping)
-    )
-    is_there = asked and asked[0] in table.columns
-    return asked[0] if is_there and any(map(exchanges, table[asked[0]].head(GUESSED_ROWS))) else None
+    if "question" in mapping:
+        names = [column_name(mapping["question"])]
+    else:
+        names = candidates(table, ("question", *CONVERSATION_NAMES), mapping)
+    if not names or names[0] not in table.columns:
+        return None
+    holds_conversations = any(exchanges(cell) for cell in table[names[0]].head(GUESSED_ROWS))
+    return names[0] if holds_conversations else None
 
 
 def _turn_by_turn(
@@ -132,10 +133,9 @@ def _turn_by_turn(
         "image": [as_text(list(turn.images)) if turn.images else None for turn in turns],
     }
     for name, cells in new.items():
-        is_given = name != "question" and (
-            column_name(mapping.get(name, column)) != column or candidates(table, COLUMNS[name][:1], mapping)
-        )
-        if any(cells) and not is_given:
+        is_named_by_user = column_name(mapping.get(name, column)) != column
+        has_its_own_column = name != "question" and (is_named_by_user or candidates(table, [name], mapping))
+        if any(cells) and not has_its_own_column:
             table = table.with_columns(pl.Series(name, cells, pl.String))
     return table, origins[rows]
 
@@ -150,9 +150,13 @@ def _with_guesses(table: pl.DataFrame, mapping: Mapping[str, str], search: Image
         if len(free) == 1:
             chosen.setdefault(ours, free[0])
 
-    choose("question", [column.name for column in first_rows if 2 * column.str.contains(r"\?").sum() > len(column)])
-    choose("image", [c.name for c in first_rows if all(search.holds(name, part.folder, part.split) for name in c)])
-    choose("split", [c.name for c in first_rows if not part.split and all(map(split_named, c))])
+    def names_images(column: pl.Series) -> bool:
+        return all(search.holds(name, part.folder, part.split) for name in column)
+
+    choose("question", [column.name for column in first_rows if column.str.contains(r"\?").sum() > len(column) / 2])
+    choose("image", [column.name for column in first_rows if names_images(column)])
+    if not part.split:
+        choose("split", [column.name for column in first_rows if all(map(split_named, column))])
     # Only in the usual order is the answer beyond doubt: the image, perhaps a category, the question, the answer.
     in_use = [name for name in table.columns if filled(table[name]) and name != chosen.get("split")]
     if len(in_use) > 2 and in_use[-2] == chosen.get("question"):

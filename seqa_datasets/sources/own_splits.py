@@ -22,16 +22,18 @@ def split_named(text: str) -> str | None:
     ('validation', None)
     """
     words = re.split(r"[\W_]+", text.lower())
-    found = [split for split, names in SPLIT_NAMES.items() if any(re.fullmatch(f"({names})(set)?", w) for w in words)]
+    found = [
+        split for split, names in SPLIT_NAMES.items() if any(re.fullmatch(f"({names})(set)?", word) for word in words)
+    ]
     return found[0] if len(found) == 1 else None
 
 
 def given_splits(name: str, rows: pl.DataFrame) -> pl.Series:
     """The `split` column in our spelling."""
     spellings = {value: split_named(value or "") for value in rows["split"].unique(maintain_order=True)}
-    for value, split in spellings.items():
-        if not split:
-            raise SeqaError(f"{name} has a split called {value or ''!r}. Each row's must be train, validation or test.")
+    unknown = [value or "" for value, split in spellings.items() if not split]
+    if unknown:
+        raise SeqaError(f"{name} has a split called {unknown[0]!r}. Each row's must be train, validation or test.")
     return rows["split"].replace_strict(spellings)
 
 
@@ -45,6 +47,8 @@ def automatic_splits(name: str, rows: pl.DataFrame) -> pl.Series:
             f"All rows of {name} are linked by a patient, an image or a group, so all are in train. "
             "If they show several patients, add a column `patient` or `split`."
         )
-    splits = [split for split, share in HELD_OUT_SHARES.items() for _ in range(int(share * len(order) + ROUNDING))]
+    splits = []
+    for split, share in HELD_OUT_SHARES.items():
+        splits += [split] * int(share * len(order) + ROUNDING)
     held_out = dict(zip(order, splits, strict=False))
     return rows["unit"].replace_strict(held_out, default="train", return_dtype=pl.String)

@@ -57,18 +57,24 @@ def check_one_table_a_split(where: Path | str, names: Sequence[str], labels: Seq
     """Refuse two tables for one split, unless they are its numbered pieces: one may be an old copy of the other."""
     by_split = defaultdict(list)
     for name, label in zip(names, labels or names, strict=True):
-        piece = _SHARD.fullmatch(name)
-        whole = (piece[1] if piece else name).lower()
         # Benchmarks have a dev part beside validation, and both are for tuning.
-        by_split["dev" if whole == "dev" else split_named(name) or name].append((name, label, piece and whole))
+        is_dev = (_whole_of(name) or name.lower()) == "dev"
+        by_split["dev" if is_dev else split_named(name) or name].append((name, label))
     for split, tables in by_split.items():
-        found, shown, wholes = zip(*tables, strict=True)
-        are_pieces = len(set(wholes)) == 1 and all(wholes) and len(set(found)) == len(found)
+        its_names, shown = zip(*tables, strict=True)
+        wholes = {_whole_of(name) for name in its_names}
+        are_pieces = len(wholes) == 1 and None not in wholes and len(set(its_names)) == len(its_names)
         if len(tables) > 1 and not are_pieces:
             raise SeqaError(
                 f"{where} has {len(tables)} tables for the {split} split: {', '.join(shown)}. Remove those that do not "
                 f"belong. If all do, number them as {split}_part1, {split}_part2 and so on."
             )
+
+
+def _whole_of(name: str) -> str | None:
+    """For a numbered piece such as `train_part1`, the name of the whole table."""
+    piece = _SHARD.fullmatch(name)
+    return piece[1].lower() if piece else None
 
 
 def _split_files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
@@ -88,7 +94,8 @@ def _file_parts(path: Path, mapping: Mapping[str, str]) -> list[Part]:
     asking = {column_name(mapping["question"])} if "question" in mapping else ASKING_NAMES
     names = [name for name, table in tables.items() if asking.intersection(table.columns) or split_named(name)]
     if len(names) <= 1:
-        return [Part(str(path), tables[(names or list(tables))[0]], None, path.parent)]
+        name = names[0] if names else next(iter(tables))
+        return [Part(str(path), tables[name], None, path.parent)]
     if not all(map(split_named, names)):
         raise SeqaError(
             f"{path} holds {len(names)} tables of questions, among them {names[0]!r} and {names[1]!r}. "

@@ -54,7 +54,9 @@ def _from_json(files: Files, short: str) -> pl.DataFrame:
     for image, questions, labels in table.select("img_id", "sentf", "labelf").iter_rows():
         try:
             pairs = zip(orjson.loads(questions)["pvqa"], orjson.loads(labels)["pvqa"], strict=True)
-            rows += [(f"{image}-{n}", f"{image}.jpg", q, max(a, key=a.get)) for n, (q, a) in enumerate(pairs)]
+            for number, (question, weights) in enumerate(pairs):
+                answer = max(weights, key=weights.get)
+                rows.append((f"{image}-{number}", f"{image}.jpg", question, answer))
         except (ValueError, TypeError, KeyError, AttributeError):
             raise SeqaError(f"{name}: the questions and answers of {image} do not pair up.") from None
     table = pl.DataFrame(rows, dict.fromkeys(("id", "image_id", "question", "answer"), pl.String), orient="row")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from seqa_metrics.cache_sizes import CACHED_TEXTS
 from seqa_metrics.normalization import normalize_answer
 from seqa_metrics.reading import yes_no
 from seqa_metrics.reading.lexicon import Term, with_broader
@@ -47,12 +48,13 @@ def option_with_text(text: str, options: tuple[str, ...]) -> int | None:
     return normalized.index(wanted) if wanted in normalized else None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=CACHED_TEXTS)
 def _normalized(options: tuple[str, ...]) -> list[str]:
     return [normalize_answer(option) for option in options]
 
 
 def _by_place(text: str, options: tuple[str, ...]) -> set[int]:
+    """The options that a reply names by number, as "2" and "the second option" do."""
     count, places = len(options), set()
     if _ONLY_A_DIGIT.fullmatch(text) and not any(map(_DIGIT.search, _normalized(options))):
         places.add(int(text[0]) - 1)
@@ -76,10 +78,13 @@ def _by_yes_or_no(text: str, options: tuple[str, ...], question: Question) -> se
 
 def _by_terms(text: str, options: Sequence[str], question: Question) -> set[int]:
     """The options that the conclusion states, or else the first sentence that states any."""
-    meanings = [statement(option, question) for option in options]
-    said = [statement(sentence, question) for sentence in sentences(text)]
-    for each in [*(each for each in reversed(said) if each.is_conclusion), *said]:
-        stated = {place: _terms(meaning) for place, meaning in enumerate(meanings) if _states(each, meaning, question)}
+    option_statements = [statement(option, question) for option in options]
+    statements = [statement(sentence, question) for sentence in sentences(text)]
+    conclusions_last_first = [said for said in reversed(statements) if said.is_conclusion]
+    for said in conclusions_last_first + statements:
+        stated = {
+            place: _terms(option) for place, option in enumerate(option_statements) if _states(said, option, question)
+        }
         # "Left lung" states "lung" too, and the fuller option is meant.
         fullest = {place for place, terms in stated.items() if not any(terms < other for other in stated.values())}
         if fullest:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from seqa_metrics.cache_sizes import CACHED_SENTENCES
 from seqa_metrics.reading import lexicon as cue
 from seqa_metrics.reading.lexicon import Term, term, tokens
 
@@ -15,7 +16,12 @@ _LIST_JOINERS = frozenset((cue.COMMA, cue.AND, cue.OR))
 _BRACKETS = frozenset((cue.GLOSS, cue.GLOSS_END))
 _JOINERS = _LIST_JOINERS | _BRACKETS | {cue.ASIDE, cue.LANDMARK}
 
-MAIN, TENTATIVE, GLOSS, ASIDE, DOUBTED = "main", "tentative", "gloss", "aside", "doubted"
+# The roles of a phrase.
+MAIN = "main"
+TENTATIVE = "tentative"  # It may be a cyst.
+GLOSS = "gloss"  # It is a CT (computed tomography).
+ASIDE = "aside"  # It is the spleen, which lies next to the stomach.
+DOUBTED = "doubted"  # I cannot tell whether it is a cyst.
 
 
 @dataclass(slots=True)
@@ -41,7 +47,7 @@ class Phrase:
 Clause = list[Phrase]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=CACHED_SENTENCES)
 def clauses(sentence: str) -> list[Clause]:
     """A sentence's clauses, with each phrase's role and terms.
 
@@ -97,7 +103,9 @@ def _assign_roles(clause: Clause) -> None:
     role, outside_brackets, main_has_verb = MAIN, MAIN, False
     for place, phrase in enumerate(clause):
         if phrase.joiner == cue.GLOSS:
-            role, outside_brackets = GLOSS if role in (MAIN, TENTATIVE) else role, role
+            outside_brackets = role
+            if role in (MAIN, TENTATIVE):
+                role = GLOSS
         elif phrase.joiner == cue.GLOSS_END:
             role = outside_brackets
         elif phrase.joiner in (cue.ASIDE, cue.LANDMARK):
@@ -117,6 +125,7 @@ def _assign_roles(clause: Clause) -> None:
 
 
 def _resumes(phrase: Phrase, main_has_verb: bool) -> bool:
+    """Whether a phrase after an aside goes back to the main statement."""
     if phrase.joiner == cue.AND:
         return phrase.starts_anew and phrase.has_verb
     return phrase.joiner in ("", cue.COMMA) and not main_has_verb
@@ -152,17 +161,20 @@ def _shared_subject(clause: Clause, place: int) -> Iterator[Phrase]:
 
 
 def _apply_negation(clause: Clause) -> None:
-    is_open = False
+    negation_reaches_here = False
     for place, phrase in enumerate(clause):
-        is_open = _read_phrase(phrase, is_open and _inherits_negation(clause, place))
+        negation_reaches_here = _read_phrase(phrase, negation_reaches_here and _inherits_negation(clause, place))
         if _denies_its_subject(phrase):
             # After a colon the subject is the phrase before: "Effusion: absent".
             is_bare = not phrase.asserted and not phrase.denied and place > 0 and not phrase.starts_anew
-            for subject in [phrase, *_shared_subject(clause, place), *([clause[place - 1]] if is_bare else [])]:
+            subjects = [phrase, *_shared_subject(clause, place)]
+            if is_bare:
+                subjects.append(clause[place - 1])
+            for subject in subjects:
                 subject.denied += subject.asserted
                 subject.asserted = []
                 subject.has_denial = True
-            is_open = False
+            negation_reaches_here = False
 
 
 def _inherits_negation(clause: Clause, place: int) -> bool:
@@ -182,7 +194,10 @@ def _read_phrase(phrase: Phrase, is_negated: bool) -> bool:
     previous = ""
     for token in phrase.tokens:
         if isinstance(token, Term):
-            (phrase.denied if is_negated or previous == cue.NON else phrase.asserted).append(token)
+            if is_negated or previous == cue.NON:
+                phrase.denied.append(token)
+            else:
+                phrase.asserted.append(token)
         elif token == cue.NOT:
             is_negated = reaches_on = phrase.has_denial = True
         elif phrase.denied and (token == cue.VERB or (token == cue.PREPOSITION and phrase.denied[-1].kind != "other")):

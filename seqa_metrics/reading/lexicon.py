@@ -20,6 +20,7 @@ from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Self
 
+from seqa_metrics.cache_sizes import CACHED_TEXTS, CACHED_WORDS
 from seqa_metrics.reading.words import stem, words
 
 COMMA, AND, OR = "COMMA", "AND", "OR"
@@ -66,29 +67,41 @@ class _Lexicon:
 
     def __init__(self) -> None:
         self.named: dict[str, Term] = {}
-        self.meanings: dict[tuple[str, ...], tuple[str, ...]] = {}
-        next_broader: dict[str, list[Term]] = {}
+        """The terms, by their names in the lists."""
+        self.tokens_of_phrase: dict[tuple[str, ...], tuple[str, ...]] = {}
+        """For the words of each phrase, the terms or the cue that they stand for."""
+        self.longest: dict[tuple[str, ...], int] = defaultdict(int)
+        """For two words that start a phrase, the length of the longest such phrase."""
+        self.rivals: dict[str, set[str]] = defaultdict(set)
+        self.opposites: dict[str, set[str]] = defaultdict(set)
         lines = list(_lines())
         for kind, meaning, _ in lines:
-            name = meaning.partition(" > ")[0]
-            if "+" not in name and name != "-" and not name.isupper():
-                self.named[name] = Term(name, kind)
-                self.meanings[tuple(words(name))] = (self.named[name],)
+            self._add_term(meaning.partition(" > ")[0], kind)
+        self._add_phrases(lines)
+        self._add_rivals()
+        self.by_stem = {str(term): term for term in self.named.values()}
+
+    def _add_term(self, name: str, kind: str) -> None:
+        is_one_term = "+" not in name and name != "-" and not name.isupper()
+        if is_one_term:
+            self.named[name] = Term(name, kind)
+            self.tokens_of_phrase[tuple(words(name))] = (self.named[name],)
+
+    def _add_phrases(self, lines: list[tuple[str, str, list[str]]]) -> None:
+        next_broader: dict[str, list[Term]] = {}
         for _, meaning, phrases in lines:
             names, _, broader = meaning.partition(" > ")
             tokens = tuple(name if name.isupper() else self.term(name) for name in names.split(" + ") if name != "-")
-            self.meanings.update({tuple(words(phrase)): tokens for phrase in phrases})
+            self.tokens_of_phrase.update({tuple(words(phrase)): tokens for phrase in phrases})
             if broader:
                 next_broader[tokens[0]] = [self.term(name) for name in broader.split(", ")]
         for named in self.named.values():
             named.broader = tuple(self._implied(named, next_broader))
-        self.by_stem = {str(term): term for term in self.named.values()}
-        self.longest: dict[tuple[str, ...], int] = defaultdict(int)
-        """For two words that start a phrase, the length of the longest such phrase."""
-        for phrase in self.meanings:
+        for phrase in self.tokens_of_phrase:
             self.longest[phrase[:2]] = max(self.longest[phrase[:2]], len(phrase))
-        self.rivals: dict[str, set[str]] = defaultdict(set)
-        self.opposites: dict[str, set[str]] = defaultdict(set)
+
+    def _add_rivals(self) -> None:
+        """Each line lists terms that exclude each other. If it has only two, they are opposites."""
         for line in _content_lines("rivals"):
             group = {self.term(name) for name in line.split(", ")}
             for term in group:
@@ -117,17 +130,18 @@ def tokens(text: str) -> list[str]:
     ['NOT', 'heart', 'enlarg']
     """
     lexicon, said = _lexicon(), words(text)
-    meanings = list(map(_word_meaning, said))
-    position = 0
+    # Each word first stands for itself. Then a phrase puts its tokens at its first word, and empties the others.
+    tokens_by_word = list(map(_word_meaning, said))
+    end_of_last_phrase = 0
     for start, longest in enumerate(map(lexicon.longest.get, pairwise(said))):
-        if longest and start >= position:
+        if longest and start >= end_of_last_phrase:
             for end in range(min(start + longest, len(said)), start + 1, -1):
-                meaning = lexicon.meanings.get(tuple(said[start:end]))
+                meaning = lexicon.tokens_of_phrase.get(tuple(said[start:end]))
                 if meaning is not None:
-                    meanings[start:end] = [meaning, *repeat((), end - start - 1)]
-                    position = end
+                    tokens_by_word[start:end] = [meaning, *repeat((), end - start - 1)]
+                    end_of_last_phrase = end
                     break
-    return list(chain.from_iterable(meanings))
+    return list(chain.from_iterable(tokens_by_word))
 
 
 @cache
@@ -146,7 +160,7 @@ def with_broader(terms: Iterable[Term]) -> set[Term]:
     return found.union(*[each.broader for each in found if each.broader])
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=CACHED_TEXTS)
 def rivals(of: str) -> frozenset[str]:
     """The terms that cannot hold of one thing together with this one.
 
@@ -173,11 +187,11 @@ def opposites(of: str) -> set[str]:
     return found
 
 
-@lru_cache(maxsize=2**17)
+@lru_cache(maxsize=CACHED_WORDS)
 def _word_meaning(word: str) -> tuple[str, ...]:
     lexicon = _lexicon()
-    if (word,) in lexicon.meanings:
-        return lexicon.meanings[word,]
+    if (word,) in lexicon.tokens_of_phrase:
+        return lexicon.tokens_of_phrase[word,]
     if word.lstrip("-")[:1].isdigit():
         return (Term(word, "size" if word.endswith(("mm", "ml")) else "number"),)
     unlisted = Term(word, "other")

@@ -59,6 +59,7 @@ def _assistant_turn(reply: str) -> str:
     """Some tools keep the prompt before the reply, and some models go on to invent the user's next turn."""
     turns = _USER_TURN.split(reply)
     opens_with_reply = _SPECIAL_TOKEN.sub("", turns[0]).strip() and not _is_system_prompt(turns)
+    # Where the text opens with the prompt, the reply is in the part that the user's first turn starts.
     turn = turns[0] if opens_with_reply or len(turns) == 1 else turns[1]
     parts = [part for part in _ASSISTANT_TURN.split(turn) if part.strip()]
     if not parts or (_ends_at_marker(turn) and not opens_with_reply):
@@ -75,7 +76,10 @@ def _ends_at_marker(turn: str) -> bool:
 
 
 def _without_reasoning(text: str) -> str:
-    """A chat template may have opened the block, and the token limit may have kept it from closing."""
+    """The text outside reasoning blocks.
+
+    A block may lack its opening, which the chat template wrote, or its end, which the token limit cut off.
+    """
     said, start, is_reasoning = "", 0, False
     for edge in _REASONING_EDGE.finditer(text):
         if edge["opens"] and not is_reasoning:

@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 from string import ascii_uppercase
 
+from seqa_metrics.cache_sizes import CACHED_TEXTS
+
 MAY_LIST_OPTIONS = r"(?s)\b[Aa]\s?[.):\]].*\b[Bb]\s?[.):\]]"
 """A question that does not match this lists no options. Polars and `re` both read the pattern."""
 
@@ -32,6 +34,8 @@ _MORE_LETTERS = re.compile(
     r"[.)]?(?:,? (?:or|and)(?: maybe| possibly)? |\s?[,/&]\s?|\n(?=[A-Z]\.?(?:\n|$)))(?:[Oo]ption )?\(?([A-Z])\b(?!-)"
 )
 _REJECTED_BEFORE = re.compile(r"(?i)(?:\bnot|n't|\bthan|\bunlike|\binstead of|\brules? out|\bexcludes?) \(?$")
+_REJECTION_CHARACTERS = 20
+"""How far before a letter such words are looked for."""
 _REJECTED_AFTER = re.compile(r"(?i)[^.\n]{0,60}?\b(?:is|are) (?:not|incorrect|wrong|unlikely|less)\b")
 _USUAL_LETTERS = "ABCDEF"
 _MAY_NAME_A_LETTER = re.compile(r"[A-F](?<!\w.)\b(?<!A(?= (?!because|since|or |is )\w))")
@@ -39,7 +43,7 @@ _SPECIES = re.compile(r"[A-F]\. (?:coli|diff|albicans|fumigatus|histolytica|cere
 _WORD_FOLLOWS = re.compile(r" (?!because|since|as\b|is\b|or\b|and\b|which|given|due|based)[a-z]")
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=CACHED_TEXTS)
 def split_options(question: str) -> tuple[str, tuple[str, ...]]:
     """A question's stem, and the options that it lists by letter.
 
@@ -112,12 +116,8 @@ def _chosen_letters(text: str, valid: str, are_options_known: bool = True) -> se
     alone = _ONLY_A_LETTER.fullmatch(text)
     if alone:
         return {alone[1].upper()} & set(valid)
-    for pattern in (_DECLARED_LETTER, _PRAISED_LETTER):
-        for match in reversed(list(pattern.finditer(text))):
-            letter = (match["letter"] or match["small"]).upper()
-            is_a_word = pattern is _DECLARED_LETTER and letter in "AI" and _WORD_FOLLOWS.match(text, match.end())
-            if letter in valid and not (is_a_word and match[0][-1] == letter):
-                return _with_further_letters(letter, text, match.end(), valid)
+    if declared := _declared_letters(text, valid):
+        return declared
     if text[:1] in valid and _MORE_LETTERS.match(text, 1):
         return _with_further_letters(text[0], text, 1, valid)
     # Reasoning may go through all the options, and then give its choice on a line of its own.
@@ -134,6 +134,19 @@ def _chosen_letters(text: str, valid: str, are_options_known: bool = True) -> se
         is_a_list = len(mentioned | {letter}) == len(valid) or re.match(r"[^.\n]{0,80} or \(?[A-Z][.)]", text[2:])
         return mentioned | {letter} if is_a_list else {letter}
     return mentioned if are_options_known else set()
+
+
+def _declared_letters(text: str, valid: str) -> set[str]:
+    """The letters of the last "The answer is B", or else of the last "B is correct"."""
+    for pattern in (_DECLARED_LETTER, _PRAISED_LETTER):
+        for match in reversed(list(pattern.finditer(text))):
+            letter = (match["letter"] or match["small"]).upper()
+            # In "The answer is A fracture", the A is an article.
+            may_be_a_word = pattern is _DECLARED_LETTER and letter in "AI" and match[0].endswith(letter)
+            is_a_word = may_be_a_word and _WORD_FOLLOWS.match(text, match.end())
+            if letter in valid and not is_a_word:
+                return _with_further_letters(letter, text, match.end(), valid)
+    return set()
 
 
 def _letter_of(match: re.Match[str]) -> str:
@@ -156,5 +169,5 @@ def _with_further_letters(letter: str, text: str, position: int, valid: str) -> 
 
 
 def _is_rejected(text: str, mention: re.Match[str]) -> bool:
-    before = text[max(0, mention.start() - 20) : mention.start()]
+    before = text[max(0, mention.start() - _REJECTION_CHARACTERS) : mention.start()]
     return bool(_REJECTED_BEFORE.search(before) or _REJECTED_AFTER.match(text, mention.end()))

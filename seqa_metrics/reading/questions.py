@@ -5,6 +5,7 @@ from collections.abc import Set
 from functools import lru_cache
 from typing import NamedTuple
 
+from seqa_metrics.cache_sizes import CACHED_TEXTS
 from seqa_metrics.reading import lexicon as cue
 from seqa_metrics.reading.clauses import clauses
 from seqa_metrics.reading.lexicon import Term, rivals, term, tokens, with_broader
@@ -84,7 +85,7 @@ class Question(NamedTuple):
         return bool(self.kinds & IMAGING) or ("region" in self.kinds and not self.seeks_a_finding)
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=CACHED_TEXTS)
 def read_question(question: str) -> Question:
     """Analyse a question, without the instructions that a prompt puts around it.
 
@@ -159,7 +160,7 @@ def _alternatives(question: list[str]) -> tuple[frozenset[Term], ...]:
     if last and (question[split + 1] in (cue.NOT, cue.NON) or _is_negated_before(last[0], question[:split])):
         return (frozenset(last[:1]),)  # "With or without contrast?" chooses between a term and its denial.
     choices = [last]
-    before = question[:split][::-1]
+    before = question[:split][::-1]  # The choices before the "or" are read backwards from it.
     while last and (run := _first_run(before)):
         before = before[before.index(run[0]) + len(run) :]
         while before[:1] in ([cue.DETERMINER], [cue.PREPOSITION]):
@@ -187,6 +188,7 @@ def _is_bare_item(backwards: list[str]) -> bool:
 
 
 def _first_run(question: list[str]) -> list[Term]:
+    """The first terms that follow each other with no cue between them."""
     run: list[Term] = []
     for token in question:
         if isinstance(token, Term):

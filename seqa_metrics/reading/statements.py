@@ -140,9 +140,9 @@ def says_none(said: Statement, question: Question) -> bool:
     """Whether the answer is that there is no such thing."""
     if not said.has_denial:
         return False
-    news = {each for each in said.asserted - question.topic if each.kind not in IMAGING and each.kind != "region"}
+    new_terms = {each for each in said.asserted - question.topic if each.kind not in IMAGING and each.kind != "region"}
     denies_the_topic = not said.denied or not said.denied.isdisjoint(question.topic.union(*question.alternatives))
-    return denies_the_topic and not news
+    return denies_the_topic and not new_terms
 
 
 def _count(said: Statement, numbers: list[Term]) -> list[Term]:
@@ -172,7 +172,7 @@ def _fits(said: Statement, question: Question) -> bool:
         return any(choice & new for choice in question.alternatives)
     if said.has_denial and not new:
         # After "The heart is normal", a later sentence may still name a finding.
-        return bool(said.denied & question.topic - {term("abnormal")}) or not said.denied
+        return bool(said.denied & (question.topic - {term("abnormal")})) or not said.denied
     if not question.asks_for_the_setting:
         new -= setting(said)
     return any(each.kind in question.kinds for each in new) if question.kinds else bool(new)
@@ -183,6 +183,7 @@ def _is_conclusion(clause: Clause) -> bool:
 
 
 def _add_clause(said: Statement, clause: Clause, role: str, question: Question) -> None:
+    """Add the clause's phrases of this role to what is `said`, and note its glosses and asides."""
     listed: list[Phrase] = []
     for phrase, following in zip_longest(clause, clause[1:]):
         leads_to_a_landmark = following is not None and following.joiner == cue.LANDMARK
@@ -216,11 +217,8 @@ def _add_phrase(said: Statement, phrase: Phrase, question: Question) -> None:
     said.is_tentative |= phrase.role == TENTATIVE
     # Asked what is broken, "The ulna is normal" and "The ulna is not broken" set the ulna aside.
     is_normal = "normal" in phrase.asserted and "normal" not in question.topic
-    if (
-        is_normal
-        and (question.seeks_a_finding or said.items)
-        and not any("normal" in choice for choice in question.alternatives)
-    ):
+    is_normal_a_choice = any("normal" in choice for choice in question.alternatives)
+    if is_normal and (question.seeks_a_finding or said.items) and not is_normal_a_choice:
         said.denied.add(term("abnormal"))
         said.has_denial = True
         said.mentioned.update(phrase.asserted)

@@ -7,6 +7,7 @@ from itertools import chain
 
 import Stemmer
 
+from seqa_metrics.cache_sizes import CACHED_WORDS
 from seqa_metrics.normalization import NUMBER_WORDS, numbers_in_digits
 
 _NUMBER = r"(?:\d{1,9}(?:,\d{3})?(?:\.\d{1,9})?|\.\d{1,9})"
@@ -56,6 +57,10 @@ _SINGULARS = (
     (re.compile(r"(?<=\w{3})um$"), "a"),  # Latin neuters meet in their plural: septum, septa
 )
 _NOT_PLURAL = frozenset(("does", "has", "was", "its", "yes", "pas", "cns", "pons", "lens", "perhaps", "whereas"))
+_SHORTEST_NEGATED_WORD = 4
+"""After "non", fewer letters are no word of their own, as in "none"."""
+_LONGEST_MARKER = 3
+"""The most letters of a marker that has no digit, such as "ALK"."""
 _STEMMER = Stemmer.Stemmer("english")
 
 
@@ -82,7 +87,7 @@ def stem(word: str) -> str:
     return _STEMMER.stemWord(word)
 
 
-@lru_cache(maxsize=2**17)
+@lru_cache(maxsize=CACHED_WORDS)
 def _words_of(token: str) -> tuple[str, ...]:
     token = token.replace("\u2019", "'")
     if token in NUMBER_WORDS:
@@ -96,8 +101,9 @@ def _words_of(token: str) -> tuple[str, ...]:
     if token.endswith("-free"):
         return *_words_of(token.removesuffix("-free")), "absent"
     if token.isalpha():
-        is_negated = token.startswith("non") and len(token) > len("nonetc") and token != "nonetheless"
-        return ("non", _plain(token[3:])) if is_negated else (_plain(token),)
+        rest = token.removeprefix("non")
+        is_negated = rest != token and len(rest) >= _SHORTEST_NEGATED_WORD and token != "nonetheless"
+        return ("non", _plain(rest)) if is_negated else (_plain(token),)
     if "'" in token:
         return _without_apostrophe(token)
     if token.endswith("-"):
@@ -128,7 +134,7 @@ def _without_apostrophe(token: str) -> tuple[str, ...]:
     if token in _CONTRACTIONS:
         return _CONTRACTIONS[token]
     if token.endswith("n't"):
-        return *_words_of(token[:-3]), "not"
+        return *_words_of(token.removesuffix("n't")), "not"
     word, _, clitic = token.partition("'")
     if clitic == "s" and word in _PRONOUNS:
         return word, "is"
@@ -137,7 +143,7 @@ def _without_apostrophe(token: str) -> tuple[str, ...]:
 
 def _signed(word: str) -> tuple[str, ...]:
     """A hyphen is a minus sign after a marker such as "ER" or "CD20", and not in "left- or right-sided"."""
-    is_marker = len(word) <= len("alk") or not word.isalpha()
+    is_marker = len(word) <= _LONGEST_MARKER or not word.isalpha()
     return (*_words_of(word), "negative") if is_marker else _words_of(word)
 
 

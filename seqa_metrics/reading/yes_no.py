@@ -2,7 +2,9 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
+from seqa_metrics.cache_sizes import CACHED_TEXTS
 from seqa_metrics.reading.clauses import ASIDE, DOUBTED, GLOSS, MAIN, Clause, clauses, statements_of
 from seqa_metrics.reading.lexicon import Term, opposites, rivals, term, with_broader
 from seqa_metrics.reading.questions import ANATOMY, IMAGING, Question
@@ -78,29 +80,42 @@ def implied(text: str, question: Question) -> str | None:
     """
     asked = _things_asked(question)
     for place, sentence in enumerate(sentences(text)):
-        is_explanation = is_general(sentence, asked[0][0]) if place > 0 else is_definition(sentence)
+        opens_reply = place == 0
+        is_explanation = is_definition(sentence) if opens_reply else is_general(sentence, asked[0].topic)
         if is_explanation:
             continue
         parsed = clauses(sentence)
         parts = [part for clause in parsed for part in statements_of(clause)]
-        verdicts = {_verdict(part, *each, place == 0) for part in parts for each in asked}
+        verdicts = {_verdict(part, each.topic, each.focus, opens_reply) for part in parts for each in asked}
         if verdicts == {None} and len(parts) > len(parsed):  # The question may ask two things at once.
-            verdicts = {_verdict(clause, *each, place == 0) for clause in parsed for each in asked}
+            verdicts = {_verdict(clause, each.topic, each.focus, opens_reply) for clause in parsed for each in asked}
         if YES in verdicts or NO in verdicts:
-            is_asked_negatively = any(question.denied & focus for _, focus in asked)
-            is_turned = is_asked_negatively != _swaps_the_comparison(parts[0], question)
-            return YES if (YES in verdicts) != is_turned else NO
+            is_asked_negatively = any(question.denied & each.focus for each in asked)
+            is_affirmed = YES in verdicts
+            # A negative question turns the answer round, and so does a reply that swaps the things compared.
+            if is_asked_negatively:
+                is_affirmed = not is_affirmed
+            if _swaps_the_comparison(parts[0], question):
+                is_affirmed = not is_affirmed
+            return YES if is_affirmed else NO
         if BOTH in verdicts:
             return None
     # Weaker signs count last: "Verdict: no", and the first word of "Correct, as I said".
     return stated(text.rpartition(":")[2].strip()) or stated(_FIRST_WORDS.split(text, 1)[0])
 
 
-@lru_cache(maxsize=65536)
-def _things_asked(question: Question) -> list[tuple[frozenset[Term], frozenset[Term]]]:
-    """The topic and focus of each. "Is there a mass or a cyst?" asks two things, and yes to either is yes."""
+class _ThingAsked(NamedTuple):
+    """All the terms of one thing that a question asks, and those among them that are in question."""
+
+    topic: frozenset[Term]
+    focus: frozenset[Term]
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
+def _things_asked(question: Question) -> list[_ThingAsked]:
+    """Usually there is one. "Is there a mass or a cyst?" asks two things, and yes to either is yes."""
     topics = [question.topic | choice for choice in question.alternatives] or [question.topic]
-    return [(topic, _focus(topic - question.presupposed)) for topic in topics]
+    return [_ThingAsked(topic, _focus(topic - question.presupposed)) for topic in topics]
 
 
 def _swaps_the_comparison(clause: Clause, question: Question) -> bool:
@@ -114,7 +129,7 @@ def _swaps_the_comparison(clause: Clause, question: Question) -> bool:
 def _focus(topic: frozenset[Term]) -> frozenset[Term]:
     """What is in question. In "Is there a mass in the liver on this CT?", that is only the mass."""
     specific = frozenset(each for each in topic if each.kind != "generic")
-    return specific - _setting(specific) or specific or topic
+    return (specific - _setting(specific)) or specific or topic
 
 
 def _start(word: re.Match[str]) -> int:
