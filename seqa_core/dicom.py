@@ -1,7 +1,6 @@
 """DICOM files, through pydicom, as a viewer would first show them."""
 
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 from seqa_core.contrast import scaled, scaled_colour, stretched
 from seqa_core.errors import SeqaError, first_line
 from seqa_core.extras import import_extra
+from seqa_core.quiet import ignore_warnings_of
 
 PREAMBLE_BYTES = 128
 _FIRST_TAG_GROUPS = (b"\x02\x00", b"\x08\x00", b"\x00\x08")
@@ -73,7 +73,7 @@ def _opened(path: Path) -> Iterator[Any]:
     """The file as pydicom opens it. Any failure to read it, in the block too, becomes a message that names it."""
     pydicom = import_extra("pydicom", "dicom")
     # It warns of every element that strays from the standard, and the warning shows the value, which may identify.
-    warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
+    ignore_warnings_of("pydicom")
     try:
         file = pydicom.dcmread(path, force=True, defer_size=_DEFERRED_BYTES)
         if "Rows" not in file:

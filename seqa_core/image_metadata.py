@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
+from seqa_core.deep_colour import is_deep_colour
 from seqa_core.images import (
     JPEG_START,
     TURNED_ORIENTATIONS,
     count_frames,
     dicom_header,
-    is_deep_colour,
     open_image,
     opened,
 )

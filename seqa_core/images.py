@@ -9,9 +9,11 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from seqa_core import dicom
-from seqa_core.contrast import scaled_colour, stretched
+from seqa_core.contrast import stretched
+from seqa_core.deep_colour import is_deep_colour, read_deep_colour
 from seqa_core.errors import SeqaError
 from seqa_core.limits import IMAGE_PIXELS
+from seqa_core.quiet import ignore_warnings_of
 
 ImageLike = Image.Image | Path | str
 
@@ -26,8 +28,6 @@ _START_BYTES = 348
 """Enough to hold the mark of each format that is told by its start."""
 _NIFTI_MARKS = {344: (b"n+1\0", b"ni1\0"), 4: (b"n+2\0", b"ni2\0")}
 """By their place in the file."""
-_TOP_BYTE_OF_12_BITS = 15
-"""An alpha channel that stays below this is not transparency: it has the depth of the colours."""
 _REDUCED_COPY = 1
 """The bit of a TIFF page's subfile type that marks a thumbnail, or a level of a pyramid."""
 
@@ -56,7 +56,7 @@ def open_image(source: ImageLike, frame: int | None = None) -> Image.Image:
         image.seek(page)
         _check_size(path, image.width * image.height)
         if is_deep_colour(image):
-            return _as_rgb(_deep_colour(image, path))
+            return _as_rgb(read_deep_colour(image, path))
         return _as_rgb(image)
 
 
@@ -110,16 +110,10 @@ def dicom_header(path: Path) -> dicom.Header | None:
     return header
 
 
-def is_deep_colour(image: Image.Image) -> bool:
-    """Whether a file that is open but not yet loaded has 16 bits a channel, of which PIL would keep the top 8."""
-    tiles = getattr(image, "tile", ())
-    is_png_or_tiff = image.format in ("PNG", "TIFF")
-    return is_png_or_tiff and image.mode in ("RGB", "RGBA") and any(";16" in _raw_mode(tile) for tile in tiles)
-
-
 @contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     """The file as PIL opens it. Any failure to read it, in the block too, becomes a message that names it."""
+    ignore_warnings_of("PIL")  # It warns of damaged metadata, which we drop, and of sizes that we refuse.
     try:
         with Image.open(path) as image:
             _check_size(path, image.width * image.height)
@@ -187,37 +181,6 @@ def _chosen_frame(path: Path, frame: int | None, frames: int) -> int:
     if frame is not None and not 0 <= frame < frames:
         raise SeqaError(f"Image {path} has no frame {frame}. Its frames count from 0 to {frames - 1}.")
     return frame or 0
-
-
-def _raw_mode(tile: Any) -> str:
-    return tile.args if isinstance(tile.args, str) else tile.args[0]
-
-
-def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
-    """PIL has no 16-bit colour mode, but decoding again with the byte order swapped gives the lower 8 bits."""
-    with Image.open(path) as second:
-        second.seek(image.tell())
-        has_grey_and_alpha = _raw_mode(second.tile[0]).startswith("LA")
-        second.tile = [_with_bytes_swapped(tile) for tile in second.tile]
-        low = np.asarray(ImageOps.exif_transpose(second))
-    high = np.asarray(ImageOps.exif_transpose(image))
-    low_colour = low[..., 1:2] if has_grey_and_alpha else low[..., :3]
-    result = Image.fromarray(scaled_colour(high[..., :3].astype(np.uint16) * 256 + low_colour))
-    if image.mode == "RGBA" and high[..., 3].max() > _TOP_BYTE_OF_12_BITS:
-        result.putalpha(Image.fromarray(high[..., 3]))
-    return result
-
-
-def _with_bytes_swapped(tile: Any) -> Any:
-    mode = _raw_mode(tile)
-    # Grey with alpha has no swapped form. Read as plain RGBA, its second byte is the one that we want.
-    if mode == "LA;16B":
-        swapped = "RGBA"
-    elif mode.endswith("B"):  # Big-endian becomes little-endian.
-        swapped = mode[:-1] + "L"
-    else:
-        swapped = mode[:-1] + "B"
-    return tile._replace(args=swapped if isinstance(tile.args, str) else (swapped, *tile.args[1:]))
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

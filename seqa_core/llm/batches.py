@@ -17,6 +17,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _TooLong(Exception):
+    """A prompt does not fit the model's context."""
+
+
 def items_schema(**properties: Any) -> dict[str, Any]:
     """The JSON schema of a reply whose `items` each have an `id` and these properties."""
     item = _object_schema(id={"type": "integer"}, **properties)
@@ -45,9 +49,12 @@ def read_items(session: Session, prompt: Prompt, count: int, read: Callable[[Any
     """Send a prompt of `count` items, and `read` each item of the reply.
 
     The results come back by id, and some may be missing. There are none if the reply cannot be used, or if `read`
-    raises a `ValueError`, `TypeError` or `KeyError`.
+    raises a `ValueError`, `TypeError` or `KeyError`. Call this only from the `ask` of `ask_in_halves`, which deals
+    with a prompt that is too long.
     """
     reply = session.ask(prompt)
+    if reply.status == "too long":
+        raise _TooLong
     if reply.status != "ok":
         return None
     try:
@@ -69,7 +76,8 @@ def ask_in_halves(
 ) -> None:
     """Store the result that `ask` gives for each item of a batch.
 
-    A batch that fails is halved, since one item can block it, and half of it may fit the model's context.
+    A batch that fails is halved, since one item can block it, and half of it may fit the model's context. For a
+    single item that does not fit, nothing is stored: the request cost nothing, and the server may get more room.
 
     Args:
         store: Where the results go.
@@ -80,7 +88,12 @@ def ask_in_halves(
     """
     failure_key = digest([key for key, _ in batch])
     has_failed_before = default is not None and bool(store.get([failure_key]))
-    results = None if has_failed_before else ask([item for _, item in batch])
+    try:
+        results = None if has_failed_before else ask([item for _, item in batch])
+    except _TooLong:
+        if len(batch) == 1:
+            return
+        results = None
     if results is None and len(batch) > 1:
         if default is not None:
             store.put({failure_key: "failed"})

@@ -1,7 +1,6 @@
 """The sheets of a workbook, with each cell as the spreadsheet shows it."""
 
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -13,6 +12,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from seqa_core.errors import SeqaError, first_line
 from seqa_core.limits import SHEET_CELLS, TABLE_BYTES, check_archive
+from seqa_core.quiet import ignore_warnings_of
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 CHUNK_BYTES = 4 * 2**20
@@ -125,8 +125,8 @@ def _show_numbers(path: Path, grids: dict[str, list[list[Any]]], starts: dict[st
     """calamine gives no formats. openpyxl does, but is ten times slower, so it reads only workbooks that need it."""
     import openpyxl
 
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # It warns of each feature that it could not write back.
+    ignore_warnings_of("openpyxl")  # It warns of each feature of a workbook that it could not write back.
+    with path.open("rb") as file:
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         for name, (top, left) in starts.items():
             grid = grids[name]

@@ -1,9 +1,9 @@
 """A natural language inference model as a second check."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from seqa_core.errors import SeqaError, first_line
+from seqa_core.quiet import without_loading_bars
 
 DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 BATCH_SIZE = 64
@@ -13,10 +13,10 @@ class NliCheck:
     """Rejects a rewrite that the model finds contradictory in both directions."""
 
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
-        from transformers import pipeline
+        from transformers import logging, pipeline
 
         try:
-            with _without_loading_bars():
+            with without_loading_bars(logging):
                 self.classify = pipeline("text-classification", model, model_kwargs={"use_safetensors": True})
         except (OSError, ValueError) as error:
             raise SeqaError(f"Cannot load the NLI model {model}: {first_line(error)}") from None
@@ -31,16 +31,3 @@ class NliCheck:
         results = self.classify(inputs, batch_size=BATCH_SIZE, truncation=True) if inputs else []
         found = [result["label"].lower() == "contradiction" for result in results]
         return [forward and backward for forward, backward in zip(found[::2], found[1::2], strict=True)]
-
-
-@contextmanager
-def _without_loading_bars() -> Iterator[None]:
-    from transformers.utils import logging
-
-    were_shown = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        if were_shown:
-            logging.enable_progress_bar()

@@ -33,4 +33,4 @@ def confirm(session: Session, store: ReplyStore, pairs: Sequence[Pair]) -> list[
 
     session.each(lambda batch: ask_in_halves(store, batch, verdicts, default=False), batches, "Confirming rewrites")
     stored = store.get(keys)
-    return [stored[key] for key in keys]
+    return [stored.get(key, False) for key in keys]

@@ -60,7 +60,7 @@ class LlmParaphraser:
             self.session.each(self._ask, batches, "Paraphrasing")
             log.info("So far: " + ", ".join(f"{count} {event}" for event, count in self.session.counts.items()) + ".")
         stored = self.store.get(key for key, _ in keyed)
-        return [[Rewrite(text, self.session.endpoint.name) for text in stored[key]] for key, _ in keyed]
+        return [[Rewrite(text, self.session.endpoint.name) for text in stored.get(key, ())] for key, _ in keyed]
 
     def confirm(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
         """The same LLM's verdict on each question and rewrite that the guard doubts. No image is sent for this."""

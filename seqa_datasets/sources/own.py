@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from seqa_core.errors import SeqaError, first_line
+from seqa_core.quiet import without_loading_bars
 from seqa_core.rows import image_paths
 from seqa_datasets.corpus import Corpus
 from seqa_datasets.sources.embedded import BATCH_ROWS, check_downloaded, unpack_images
@@ -39,7 +40,8 @@ def read_hub(repo: str, mapping: Mapping[str, str], keep: Sequence[str] = ()) ->
 
     repo, _, config = repo.partition(":")
     try:
-        dataset = datasets.load_dataset(repo, config or None)
+        with without_loading_bars(datasets.logging):
+            dataset = datasets.load_dataset(repo, config or None)
     except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
         cause = first_line(error)
         hint = f" Name one as {repo}:CONFIG." if "Config name is missing" in cause else ""

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 from http.server import BaseHTTPRequestHandler
@@ -27,9 +28,17 @@ def test_slake_comes_from_the_hub_and_its_card_has_the_revision(slake_files, hub
     (slake_files / "validate.json").rename(slake_files / "validation.json")
     files = {path.name: path.read_bytes() for path in slake_files.glob("*.*")}
     hub.repos["dataset", "BoKelvin/SLAKE"] = {"private": False, "files": files}
-    seqa("build", "slake", **hub.environment)
+    assert "Fetching 4 files:   0%" not in seqa("build", "slake", **hub.environment).stderr
     assert seqa_datasets.read("slake").rows.height == 6
     assert re.search("at revision `[0-9a-f]{40}`", Path("seqa/slake/README.md").read_text())
+
+
+@pytest.mark.parametrize("name", ["../a.jpg", "..\\a.jpg", "C:\\a.jpg", "C:a.jpg", "\\\\host\\share\\a.jpg"])
+def test_an_image_name_that_leaves_its_folder_on_any_system_is_refused(slake_files, name):
+    rows = json.loads((slake_files / "test.json").read_text())
+    (slake_files / "test.json").write_text(json.dumps([row | {"img_name": name} for row in rows]))
+    with pytest.raises(SeqaError, match="is not a file in the image folder"):
+        seqa_datasets.read("slake", slake_files)
 
 
 def test_github_files_are_fetched_once_from_their_commits(real_data, serve, monkeypatch, tmp_path):

@@ -136,7 +136,6 @@ def test_a_store_of_format_1_still_serves_its_requests(fake_llm):
     [
         (("", "blocked"), "blocked"),
         (('{"items": [', "cut off"), "cut off"),
-        (Failure(400, "This model's maximum context length is 8192 tokens."), "too long"),
         ("Sure!", "unreadable"),
         ('{"items": [{"id": 9, "rewrites": ["a"]}]}', "unreadable"),
         ('{"items": [{"id": 0, "rewrites": "text"}]}', "unreadable"),
@@ -149,6 +148,17 @@ def test_one_failing_question_does_not_cost_the_others(provider, fake_llm, bad, 
     assert writer.session.counts == {"requests": 5, event: 3}
     writer.rewrite(requests)
     assert len(server.asked) == 5
+
+
+@providers
+def test_a_question_that_was_too_long_is_asked_again_once_the_server_has_room(provider, fake_llm):
+    too_long = Failure(400, "This model's maximum context length is 8192 tokens.")
+    server = fake_llm(lambda asked: too_long if "b?" in questions(asked) else reword(asked))
+    writer, requests = paraphraser(provider, server), [Request(f"{name}?", 5) for name in "abcd"]
+    assert [len(pool) for pool in writer.rewrite(requests)] == [6, 0, 6, 6]
+    server.answer = reword
+    assert [len(pool) for pool in writer.rewrite(requests)] == [6, 6, 6, 6]
+    assert questions(server.asked[-1]) == ["b?"]
 
 
 @providers

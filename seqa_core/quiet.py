@@ -1,0 +1,26 @@
+"""Keeps other libraries' loading bars and warnings from the terminal, where they would bury our own notes."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+
+@contextmanager
+def without_loading_bars(library_logging: ModuleType) -> Iterator[None]:
+    """Hide a library's bars within a block. Give `transformers.logging` or `datasets.logging`."""
+    were_shown = library_logging.is_progress_bar_enabled()
+    library_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if were_shown:
+            library_logging.enable_progress_bar()
+
+
+def ignore_warnings_of(package: str) -> None:
+    """Ignore the warnings that a package raises from now on, unless the program has a filter of its own for them.
+
+    This cannot be limited to a block, since files are read in threads, and all threads share one list of filters.
+    """
+    warnings.filterwarnings("ignore", module=rf"{package}(\.|$)", append=True)
