@@ -12,11 +12,11 @@ SNIPPET = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if SNIPPET.search(page.read_text())], ids=lambda page: page.name
+    "page", [page for page in PAGES if SNIPPET.search(page.read_text(encoding="utf-8"))], ids=lambda page: page.name
 )
 def test_a_pages_snippets_run(page, python, seqa, tiny, tiny_flags, models, hub, demo):
     Path("scan.png").write_bytes(Path(demo.rows["image"][0]).read_bytes())
-    text = re.sub(r" --from \S+", "", page.read_text())
+    text = re.sub(r" --from \S+", "", page.read_text(encoding="utf-8"))
     text = re.sub(r"(?<![\w/-])(slake|vqa-rad)(-ld)?(?![\w/-])", "demo", text)
     text = text.replace("Salesforce/blip-vqa-base", models["blip"]).replace(
         "HuggingFaceTB/SmolVLM-256M-Instruct", models["chat"]
@@ -39,5 +39,5 @@ def test_a_pages_snippets_run(page, python, seqa, tiny, tiny_flags, models, hub,
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
