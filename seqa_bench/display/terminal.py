@@ -15,7 +15,7 @@ COLUMN_GAP = 3
 LABEL_WIDTH = 18
 """In a narrow terminal, the first column keeps this much room, and its longer texts wrap."""
 HEADING_WIDTH = 16
-"""The same for the other columns' headings."""
+"""Each other column keeps room for the longest word of its heading, up to this much."""
 # Hyphens under the header, since a Windows code page has no characters for drawing lines.
 _RULE_UNDER_HEADER = "    \n    \n -- \n    \n    \n    \n    \n    \n"
 
@@ -73,7 +73,7 @@ def _least_widths(table: Table) -> list[int]:
     labels, *others = zip(table.header, *table.rows, strict=True)
     widths = [min(_width_of(labels), LABEL_WIDTH)]
     for heading, *cells in others:
-        widths.append(max(min(_width_of([heading]), HEADING_WIDTH), _width_of(cells)))
+        widths.append(max(min(_width_of(heading.split()), HEADING_WIDTH), _width_of(cells)))
     return widths
 
 

@@ -139,13 +139,28 @@ def _check(places: pl.Series, evidence: Evidence) -> None:
         second = places.is_first_distinct().not_().arg_true()[0]
         raise NoMatch(f"its row {second + 1} is a second prediction for one of the dataset's rows")
     for said in evidence.theirs:
-        known = evidence.ours[said.name].gather(places)
-        differing = (said != known).arg_true()
-        questions = set(evidence.ours[said.name].unique()) if len(differing) else set()
-        for row, one, other in zip(differing, said.gather(differing), known.gather(differing), strict=True):
-            # A prompt may wrap the question in instructions, but must not be another of the dataset's questions.
-            if said.name == "question" and f" {other} " in f" {one} " and one not in questions:
-                continue
-            if said.name == "image_id":  # An image's name may be a record number.
-                raise NoMatch(f"its row {row + 1} names another image than the dataset's row")
-            raise NoMatch(f"its row {row + 1} has the {said.name} {one!r}, where the dataset has {other!r}")
+        known = evidence.ours[said.name]
+        row = _first_disagreement(said, known, places)
+        if row is None:
+            continue
+        if said.name == "image_id":  # An image's name may be a record number, so it is not shown.
+            raise NoMatch(f"its row {row + 1} names another image than the dataset's row")
+        raise NoMatch(
+            f"its row {row + 1} has the {said.name} {said[row]!r}, where the dataset has {known[places[row]]!r}"
+        )
+
+
+def _first_disagreement(said: pl.Series, known: pl.Series, places: pl.Series) -> int | None:
+    """The first of a file's rows whose value differs from that of the dataset's row at its place."""
+    matched = known.gather(places)
+    differing = (said != matched).arg_true()
+    if differing.is_empty():
+        return None
+    if said.name != "question":
+        return differing[0]
+    questions = set(known.unique())
+    for row, prompt, question in zip(differing, said.gather(differing), matched.gather(differing), strict=True):
+        # A prompt may wrap the question in instructions, but must not be another of the dataset's questions.
+        if f" {question} " not in f" {prompt} " or prompt in questions:
+            return row
+    return None

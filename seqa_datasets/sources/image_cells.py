@@ -5,6 +5,7 @@ import binascii
 import re
 from collections.abc import Mapping, Sequence
 from itertools import count, takewhile
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -45,7 +46,7 @@ def named_images(table: pl.DataFrame, columns: Sequence[str], place: Place) -> l
     store = ImageStore()
     names = {cell: _names(cell, store) for column in columns for cell in table[column].unique().drop_nulls()}
     rows = [[name for cell in cells if cell for name in names[cell]] for cells in table.select(columns).iter_rows()]
-    if "index" in table.columns and store.checked:
+    if "index" in table.columns and any(Path(name).parent == store.folder for row in rows for name in row):
         # VLMEvalKit stores an image once. Its other rows give the index of the row that has it.
         held = dict(zip(table["index"], rows, strict=True))
         rows = [held.get(row[0], row) if len(row) == 1 else row for row in rows]

@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 import seqa_datasets
-from seqa_bench.display.table import Table, latex, markdown, terminal
+from seqa_bench.display.table import Table, latex, markdown
+from seqa_bench.display.terminal import terminal
 from seqa_bench.scoring import score_files
 from seqa_bench.scoring.results import score_table
 
