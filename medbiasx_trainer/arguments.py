@@ -1,6 +1,6 @@
 """The Trainer's arguments."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,8 @@ import torch
 from transformers import TrainingArguments
 
 from medbiasx_trainer.classifier.rules import HEADS
-from medbiasx_trainer.objectives import method_class
+from medbiasx_trainer.objectives import Method, method_class
+from seqa_core.devices import has_fast_bfloat16
 from seqa_core.errors import SeqaError, choose, unknown
 
 FORMS = ("fitted", "literal", "released")
@@ -61,8 +62,17 @@ class MedBiasXArguments(TrainingArguments):
     margin_noise: float = option(0.1, "Standard deviation of the noise on RMLVQA's margins.")
     consistency_weight: float = option(1.0, "Weight of the agreement among a question's phrasings; 0 turns it off.")
     phrasings: int = option(1, "Phrasings of each question that an epoch draws. The consistency loss needs 2.")
-    groups_per_image: int = option(1, "Questions on one image that stay together in a batch, and share its work.")
+    images_per_batch: int | None = option(
+        None,
+        "Keep each image's questions together, in batches of about this many images, or of the batch size if less.",
+    )
+    train_on_validation: bool = option(
+        False, "Also train on validation's original questions. The model is so labelled."
+    )
     encoder_learning_rate: float = option(2e-5, "The peak learning rate of encoders that are not frozen.")
+    encoder_rate_decay: float = option(
+        1.0, "The factor by which that rate falls for each block below an encoder's top."
+    )
 
     num_train_epochs: float = option(25.0, "Epochs. Each draws every question once.")
     per_device_train_batch_size: int = option(64, "Training rows in a batch, on each device.")
@@ -72,6 +82,7 @@ class MedBiasXArguments(TrainingArguments):
     adam_beta2: float = option(0.98, "AdamW's decay of squared gradients.")
     warmup_steps: float = option(0.05, "Warm-up steps, or their share of all steps if below 1.")
     label_smoothing: float = option(0.1, "Label smoothing on the joint and swap heads.")
+    disable_tqdm: bool = option(False, "Whether to hide the progress line.")
     logging_strategy: str = option("epoch", "When to log each loss term: no, epoch or steps.")
     logging_nan_inf_filter: bool = option(False, "Whether to hide a non-finite loss, at a device sync for each step.")
     save_strategy: str = option("no", "When to save checkpoints: no, epoch, steps or best.")
@@ -84,20 +95,30 @@ class MedBiasXArguments(TrainingArguments):
             raise unknown("form", self.form, FORMS)
         if self.prior is not None:
             choose("prior", self.prior, HEADS)
-        for name in ("phrasings", "groups_per_image", "per_device_train_batch_size", "per_device_eval_batch_size"):
-            if getattr(self, name) < 1:
+        for name in ("phrasings", "images_per_batch", "per_device_train_batch_size", "per_device_eval_batch_size"):
+            if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise SeqaError(f"The setting {name} must be at least 1, not {getattr(self, name)}.")
         for name in ("swap_weight", "ecc_weight", "ddc_weight", "contrastive_weight", "consistency_weight"):
             if (getattr(self, name) or 0) < 0:
                 raise SeqaError(f"The setting {name} cannot be negative.")
+        if not 0 < self.encoder_rate_decay <= 1:
+            raise SeqaError("The setting encoder_rate_decay must be above 0 and at most 1.")
         ignored = self.ignored_settings()
-        refuse_ignored([name for name in ignored if getattr(self, name) != getattr(MedBiasXArguments, name)], ignored)
+        refuse_ignored([name for name in ignored if getattr(self, name) != getattr(type(self), name)], ignored)
         self.label_names: list[str] = ["labels"]
         super().__post_init__()
+        if self.train_on_validation and self.do_eval:
+            raise SeqaError(
+                "With train_on_validation, no rows are left to evaluate on in training. Remove one of them."
+            )
+
+    def method_class(self) -> type[Method]:
+        """The class that `method` names."""
+        return method_class(self.method)
 
     def ignored_settings(self) -> dict[str, str]:
         """The settings that would change nothing in this run, each with the reason."""
-        read = method_class(self.method).settings
+        read = self.method_class().settings
         ignored = {name: f"the method {self.method} does not use it" for name in LOSS_SETTINGS if name not in read}
         ignored["label_smoothing_factor"] = "our losses take label_smoothing"
         if self.phrasings == 1:
@@ -110,6 +131,12 @@ class MedBiasXArguments(TrainingArguments):
     def n_gpu(self) -> int:
         """One for each process: DataParallel would cut a batch's images apart from its rows."""
         return min(super().n_gpu, 1)
+
+
+def fastest_precision(settings: Mapping[str, Any]) -> dict[str, bool]:
+    """The setting that turns bfloat16 on where the device has instructions for it, unless `settings` ask for fp16."""
+    on_cpu = settings.get("use_cpu", MedBiasXArguments.use_cpu)
+    return {"bf16": not settings.get("fp16") and has_fast_bfloat16(on_cpu)}
 
 
 def refuse_ignored(given: Collection[str], ignored: dict[str, str]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from medbiasx_trainer.arguments import LOSS_SETTINGS, MedBiasXArguments, refuse_ignored
+from medbiasx_trainer.arguments import LOSS_SETTINGS, MedBiasXArguments, fastest_precision, refuse_ignored
 from medbiasx_trainer.classifier.assembly import ModelArguments
 from medbiasx_trainer.objectives import method_class
 from medbiasx_trainer.settings import field_names, from_settings
@@ -10,7 +10,20 @@ from seqa_core.errors import choose, unknown
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "best": {"grid_size": 8, "glimpses": 4, "num_train_epochs": 40, "phrasings": 2},
+    "best": {
+        "freeze_backbone": False,
+        "augmentation": 1.0,
+        "image_noise": 0.0,
+        "grid_size": 8,
+        "images_per_batch": 16,
+        "per_device_train_batch_size": 512,
+        "phrasings": 2,
+        "num_train_epochs": 100,
+        "learning_rate": 0.002,
+        "encoder_learning_rate": 1e-4,
+        "encoder_rate_decay": 0.8,
+        "warmup_steps": 0.08,
+    },
     "paper": {
         "backbone": "microsoft/resnet-50",
         "text_backbone": "none",
@@ -40,6 +53,8 @@ def preset_arguments(preset: str, **changes: Any) -> tuple[MedBiasXArguments, Mo
             raise unknown("setting", name, sorted(field_names(ModelArguments) | set(MedBiasXArguments.__annotations__)))
     unread = set(LOSS_SETTINGS) - set(method_class(changes.get("method", MedBiasXArguments.method)).settings)
     settings = {name: value for name, value in choose("preset", preset, PRESETS).items() if name not in unread}
+    if preset == "best":
+        settings |= fastest_precision(changes)
     args = from_settings(MedBiasXArguments, settings | changes)
     model_args = from_settings(ModelArguments, settings | changes)
     refuse_ignored(changes, args.ignored_settings() | model_args.ignored_settings())

@@ -2,9 +2,8 @@
 
 import inspect
 import shutil
-import sys
 from collections.abc import Sequence
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -34,7 +33,7 @@ class Recipe:
     """The user's choices for a training run.
 
     Args:
-        method: The loss of our classifier; `medbiasx` if not given.
+        method: The loss. If not given, it is `medbiasx` for our classifier, and `ce` with `model`.
         preset: Our classifier's recipe; `default` if not given.
         seed: Seeds the weights and the order of the rows.
         settings: Changes to any argument of the preset.
@@ -51,10 +50,8 @@ class Recipe:
     model: str | None = None
 
     def __post_init__(self) -> None:
-        if self.model and (self.method or self.preset):
-            raise SeqaError(
-                "--method and --preset are for our own classifier. --model trains plain LoRA, and takes only --set."
-            )
+        if self.model and self.preset:
+            raise SeqaError("--preset is for our own classifier. With --model, change the recipe with --set.")
         for name, advice in NOT_SETTINGS.items():
             if name in self.settings:
                 raise SeqaError(f"{name} cannot be given with --set. {advice}")
@@ -103,14 +100,13 @@ def train(corpus: Corpus, out: Path, recipe: Recipe, validate: bool = False) -> 
     parent = Path(str(recipe.settings.get("output_dir") or cache_folder("checkpoints")))
     checkpoints = parent / digest(key, out.resolve())
     settings = {"save_total_limit": 2} | recipe.settings | {"output_dir": str(checkpoints), "seed": recipe.seed}
-    if validate and "validation" in corpus.splits:
+    if validate and "validation" in corpus.splits and not settings.get("train_on_validation"):
         settings["do_eval"] = True
     trainer = _trainer(corpus, recipe, settings)
     if trainer.args.world_size == 1:
         trainer.add_callback(SaveEvery(CHECKPOINT_SECONDS))
     with folder_lock(checkpoints) if trainer.args.should_save else nullcontext():
-        with redirect_stdout(sys.stderr):  # The Trainer prints its log.
-            _fit(trainer, compares_with_start=recipe.model is not None)
+        _fit(trainer, compares_with_start=recipe.model is not None)
         if trainer.args.should_save:
             save_trained(trainer, out, {"dataset": corpus.about.name, "key": key})
             if "output_dir" not in recipe.settings:
@@ -154,15 +150,17 @@ def _fit(trainer: Any, compares_with_start: bool) -> None:
 
 
 def _trainer(corpus: Corpus, recipe: Recipe, settings: dict[str, Any]) -> Any:
+    if recipe.method is not None:
+        settings = settings | {"method": recipe.method}
     if recipe.model:
-        from seqa_bench.lora import lora_trainer
+        from seqa_bench.finetuning.arguments import lora_arguments
+        from seqa_bench.finetuning.building import lora_trainer
 
-        return lora_trainer(recipe.model, corpus, **settings)
+        return lora_trainer(recipe.model, corpus, lora_arguments(settings))
     from medbiasx_trainer.loop.building import build_trainer
     from medbiasx_trainer.presets import preset_arguments
 
-    method = {} if recipe.method is None else {"method": recipe.method}
-    return build_trainer(corpus, *preset_arguments(recipe.preset or "default", **method, **settings))
+    return build_trainer(corpus, *preset_arguments(recipe.preset or "default", **settings))
 
 
 def _content(source: Any) -> list[str]:

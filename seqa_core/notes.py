@@ -16,8 +16,8 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterab
     return progress_bar(label, total, items)
 
 
-def progress_bar(label: str, total: int | None, items: Any = None) -> Any:
-    return tqdm(items, desc=label, total=total, delay=1, mininterval=0.5)
+def progress_bar(label: str, total: int | None, items: Any = None, done: int = 0) -> Any:
+    return tqdm(items, desc=label, total=total, initial=done, delay=1, mininterval=0.5)
 
 
 def show_notes() -> None:

@@ -17,8 +17,8 @@ from medbiasx_trainer.classifier.features import text_states
 from medbiasx_trainer.classifier.fusions import FUSIONS
 from medbiasx_trainer.classifier.modeling import MedVqaModel
 from medbiasx_trainer.classifier.processing import MedVqaProcessor, word_tokenizer
+from medbiasx_trainer.loop.columns import answer_list
 from seqa_core.errors import SeqaError, choose, first_line
-from seqa_metrics.normalization import normalize_answers
 
 
 @dataclass
@@ -37,6 +37,7 @@ class ModelArguments:
     dropout: float = option(MedVqaConfig.dropout, "Dropout in the joint head.")
     input_dropout: float = option(MedVqaConfig.input_dropout, "Dropout on what the encoders give.")
     image_noise: float = option(MedVqaConfig.image_noise, "In training, how much of another image is added to each.")
+    augmentation: float = option(0.0, "In training, how far each image is turned, zoomed and lit anew, from 0 to 1.")
 
     def __post_init__(self) -> None:
         choose("fusion", self.fusion, FUSIONS)
@@ -46,6 +47,8 @@ class ModelArguments:
         for name in ("dropout", "input_dropout", "image_noise"):
             if not 0 <= getattr(self, name) < 1:
                 raise SeqaError(f"The setting {name} must be at least 0 and below 1, not {getattr(self, name)}.")
+        if not 0 <= self.augmentation <= 1:
+            raise SeqaError(f"The setting augmentation must be from 0 to 1, not {self.augmentation}.")
 
     def ignored_settings(self) -> dict[str, str]:
         """The settings that would change nothing in this model, each with the reason."""
@@ -55,14 +58,17 @@ class ModelArguments:
             ignored = dict.fromkeys(("word_vectors", "word_size"), "it needs text_backbone=none")
         if self.fusion == "updn":
             ignored["glimpses"] = "the fusion updn has one attention map"
+        if self.freeze_backbone:
+            ignored["augmentation"] = "a frozen backbone sees each image once, so it needs freeze_backbone=false"
         if self.freeze_backbone and self.freeze_text_backbone:
-            ignored["encoder_learning_rate"] = "the encoders are frozen"
+            ignored |= dict.fromkeys(("encoder_learning_rate", "encoder_rate_decay"), "the encoders are frozen")
         return ignored
 
 
 def new_model(train: pl.DataFrame, args: ModelArguments) -> tuple[MedVqaModel, MedVqaProcessor]:
     """The answers, and any words that the model must learn, come from `train` alone."""
     vision, statistics = _backbone(args.backbone, AutoImageProcessor)
+    vision = getattr(vision, "vision_model", vision)  # SigLIP and CLIP come with a text tower.
     images = ViTImageProcessorPil(
         size={"height": args.image_size, "width": args.image_size},
         resample=Image.Resampling.BICUBIC,
@@ -79,6 +85,8 @@ def new_model(train: pl.DataFrame, args: ModelArguments) -> tuple[MedVqaModel, M
         language_config=text and _portable(text),
         vocab_size=len(tokenizer),
         pad_token_id=tokenizer.pad_token_id,
+        image_mean=list(statistics.image_mean),
+        image_std=list(statistics.image_std),
         id2label=dict(enumerate(answers)),
         **{name: value for name, value in vars(args).items() if hasattr(MedVqaConfig, name)},
     )
@@ -123,9 +131,3 @@ def saved_model(folder: str | Path) -> tuple[MedVqaModel, MedVqaProcessor]:
         return model, MedVqaProcessor.from_pretrained(folder)
     except (OSError, ValueError, SafetensorError) as error:
         raise SeqaError(f"Cannot load a model from {folder}: {first_line(error)}") from None
-
-
-def answer_list(train: pl.DataFrame) -> list[str]:
-    """Each distinct normalised answer, in its commonest spelling."""
-    spellings = train["answer"].value_counts().sort("count", "answer", descending=[True, False])["answer"]
-    return sorted(spellings.filter(normalize_answers(spellings).is_first_distinct()))

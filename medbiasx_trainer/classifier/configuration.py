@@ -47,6 +47,9 @@ class MedVqaConfig(PreTrainedConfig):
     dropout: float = 0.2
     input_dropout: float = 0.1
     image_noise: float = 0.3
+    augmentation: float = 0.0
+    image_mean: list[float] | None = None
+    image_std: list[float] | None = None
     prior: str | None = None
     prior_reason: str | None = None
     trained_priors: list[str] | None = None

@@ -30,5 +30,13 @@ class ImageEncoder(Pretrained):
             side = math.isqrt(states.shape[1])
             maps = states[:, -side * side :].mT.unflatten(2, (side, side))
             whole = states[:, 0] if states.shape[1] > side * side else states.mean(1)
-        regions = F.adaptive_avg_pool2d(maps, self.grid_size).flatten(2).mT
-        return normed(torch.cat([whole[:, None], regions], dim=1))
+        return normed(torch.cat([whole[:, None], pooled_regions(maps, self.grid_size)], dim=1))
+
+
+def pooled_regions(maps: Tensor, grid_size: int) -> Tensor:
+    """From (images, size, height, width) to (images, grid_size², size), as `adaptive_avg_pool2d` averages.
+
+    It is a matrix product here, because Apple's GPUs have that pooling only where the grid divides the map.
+    """
+    rows, columns = (F.adaptive_avg_pool1d(torch.eye(side), grid_size).T.contiguous() for side in maps.shape[2:])
+    return torch.kron(rows, columns).to(maps) @ maps.flatten(2).mT

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 
 from medbiasx_trainer.classifier import format1
+from medbiasx_trainer.classifier.augmentation import random_views
 from medbiasx_trainer.classifier.configuration import MedVqaConfig
 from medbiasx_trainer.classifier.fusions import FUSIONS, Regions
 from medbiasx_trainer.classifier.heads import AnswerHeads, AnswerOutput
@@ -68,6 +69,9 @@ class MedVqaModel(PreTrainedModel):
 
         With `image_index`, each image is given once and the index holds each row's; without, there is one for each row.
         """
+        config = self.config
+        if pixel_values is not None and self.training and config.augmentation:
+            pixel_values = random_views(pixel_values, config.image_mean, config.image_std, config.augmentation)
         if image_features is None:
             image_features = self.image_encoder(pixel_values)
         if image_index is None:
@@ -76,10 +80,10 @@ class MedVqaModel(PreTrainedModel):
             question_states = self.text_encoder(input_ids, attention_mask) if self.text_encoder else input_ids
         question = self.reader(question_states, attention_mask.bool())
         image_features = image_features.to(question.vector.dtype)
-        if self.training and self.config.image_noise:
-            image_features = _with_noise(image_features, self.config.image_noise)
+        if self.training and config.image_noise:
+            image_features = _with_noise(image_features, config.image_noise)
         joint, attention = self.fusion(Regions(image_features, image_index), question)
-        outputs = self.heads(joint, question.vector, self.config.prior)
+        outputs = self.heads(joint, question.vector, config.prior)
         outputs["attention"] = attention
         return outputs
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import Trainer, TrainerCallback
+from transformers import PreTrainedModel, Trainer, TrainerCallback
 
 from medbiasx_trainer.loop.saving import push_trained
 from seqa_core.cache import is_sealed, seal
@@ -32,6 +32,10 @@ class ResumableTrainer(Trainer):
         self.add_callback(_SeedEachStep())
         self.add_callback(_SealCheckpoints(self.identity))
 
+    @property
+    def is_sharded(self) -> bool:
+        return self.is_fsdp_enabled or self.is_deepspeed_enabled
+
     def train(self, resume_from_checkpoint: str | bool | None = None, *args: Any, **kwargs: Any) -> Any:
         """With `True`, go on from the last whole checkpoint, or start afresh if there is none."""
         if resume_from_checkpoint is True:
@@ -42,13 +46,27 @@ class ResumableTrainer(Trainer):
         self._check_finite(result.training_loss)
         return result
 
+    def evaluation_loop(self, *args: Any, **kwargs: Any) -> Any:
+        """The stock loop marks the model as prepared without wrapping it. Each process would then train alone."""
+        if self.args.world_size > 1 and self.model_wrapped is self.model and not self.is_sharded:
+            self.model_wrapped = self.accelerator.prepare_model(self.model)
+        return super().evaluation_loop(*args, **kwargs)
+
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         self._check_finite(logs.get("loss", 0))
         super().log(logs, start_time)
 
     def save_model(self, output_dir: str | None = None, *args: Any, **kwargs: Any) -> None:
         self._check_finite()
-        super().save_model(output_dir, *args, **kwargs)
+        if self.is_in_train and isinstance(self.model, PreTrainedModel) and not self.is_sharded:
+            # The stock Trainer saves some weights, such as DINOv2's attention, under their names on the Hub. It then
+            # resumes by their names in the code, and silently goes on without them.
+            folder = output_dir or self.args.output_dir
+            self.model.save_pretrained(folder, is_main_process=self.args.should_save, save_original_format=False)
+            if self.args.should_save and self.processing_class is not None:
+                self.processing_class.save_pretrained(folder)
+        else:
+            super().save_model(output_dir, *args, **kwargs)
         if self.args.should_save:  # The arguments are a pickle, and nothing reads them.
             Path(output_dir or self.args.output_dir, "training_args.bin").unlink(missing_ok=True)
         if self.pushes_when_saved and not self.is_in_train:

@@ -1,15 +1,53 @@
 """The columns of a dataset that the Trainer reads, and that the model does not get."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import polars as pl
 import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
 from seqa_core.errors import SeqaError
+from seqa_core.rows import question_keys
+from seqa_metrics.normalization import normalize_answers
 
 TARGET_COLUMNS = ("labels", "question_type_ids", "group_ids", "question_ids", "image_ids")
+UNKNOWN_ANSWER = -100
+
+
+def answer_list(train: pl.DataFrame) -> list[str]:
+    """Each distinct normalised answer, in its commonest spelling."""
+    spellings = train["answer"].value_counts().sort("count", "answer", descending=[True, False])["answer"]
+    return sorted(spellings.filter(normalize_answers(spellings).is_first_distinct()))
+
+
+def question_type_list(train: pl.DataFrame) -> list[str]:
+    return train["question_type"].unique().sort().to_list()
+
+
+def numbered_columns(rows: pl.DataFrame, answers: Sequence[str], question_types: Sequence[str]) -> dict[str, Tensor]:
+    """`TARGET_COLUMNS` for a dataset's rows.
+
+    `answers` and `question_types` are train's, so that all splits number them alike. Any other type comes after them.
+    """
+    known = normalize_answers(pl.Series(answers))
+    labels = normalize_answers(rows["answer"]).replace_strict(known, range(len(known)), default=UNKNOWN_ANSWER)
+    type_count = len(question_types)
+    type_ids = rows["question_type"].replace_strict(question_types, range(type_count), default=type_count)
+    originals = rows.select(pl.col("question").sort_by("variant").first().over("group_id")).to_series()
+    return {
+        "labels": labels.cast(pl.Int64).to_torch(),
+        "question_type_ids": type_ids.cast(pl.Int64).to_torch(),
+        "group_ids": numbered(rows["group_id"]),
+        "question_ids": numbered(question_keys(originals)),
+        "image_ids": numbered(rows["image"]),
+    }
+
+
+def numbered(column: pl.Series) -> Tensor:
+    """Each row's place among the column's distinct values, in sorted order."""
+    return (column.rank("dense").cast(pl.Int64) - 1).to_torch()
 
 
 def model_inputs(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -1,6 +1,5 @@
 """The Trainer."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,23 +7,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from medbiasx_trainer.arguments import LOSS_SETTINGS, MedBiasXArguments
+from medbiasx_trainer.arguments import MedBiasXArguments
 from medbiasx_trainer.classifier.configuration import MedVqaConfig
 from medbiasx_trainer.classifier.heads import AnswerHeads
-from medbiasx_trainer.classifier.layers import Pretrained
 from medbiasx_trainer.classifier.rules import Rule
-from medbiasx_trainer.loop.checkpoints import ResumableTrainer
 from medbiasx_trainer.loop.choosing import first_rule, validated_rule
-from medbiasx_trainer.loop.columns import TARGET_COLUMNS, column_names, model_inputs, target_columns, with_defaults
-from medbiasx_trainer.loop.sampling import GroupSampler
-from medbiasx_trainer.objectives import Targets, Twins, method_class
-from medbiasx_trainer.objectives.priors import answer_counts, dominated_types
-from medbiasx_trainer.objectives.swaps import Swapper, with_twins
+from medbiasx_trainer.loop.columns import column_names, model_inputs, target_columns, with_defaults
+from medbiasx_trainer.loop.method_trainer import MethodTrainer
+from medbiasx_trainer.loop.rates import slow_down_encoders
+from medbiasx_trainer.objectives import Targets, Twins
+from medbiasx_trainer.objectives.swaps import with_twins
 from seqa_core.errors import SeqaError
 from seqa_core.notes import log
 
 
-class MedBiasXTrainer(ResumableTrainer):
+class MedBiasXTrainer(MethodTrainer):
     """Trains any model that ends in `AnswerHeads`, or whose output has the fields that the method reads.
 
     Rows need `labels`, the answer's index. Four more integer columns are optional: `question_type_ids`, within which
@@ -44,8 +41,6 @@ class MedBiasXTrainer(ResumableTrainer):
         print(trainer.rule)
     """
 
-    loss_is_scaled_for_ga = False  # Every term is a mean over one batch, so accumulation must average them.
-
     def __init__(
         self,
         model: nn.Module | None = None,
@@ -55,17 +50,11 @@ class MedBiasXTrainer(ResumableTrainer):
         **options: Any,
     ) -> None:
         super().__init__(model, args or MedBiasXArguments(), *rest, **options)
-        if not isinstance(self.args, MedBiasXArguments) or self.train_dataset is None:
-            raise SeqaError("MedBiasXTrainer needs MedBiasXArguments, and a train_dataset to count answer priors in.")
-        self.method = method_class(self.args.method)(self.args)
-        self.identity.update({name: getattr(self.args, name) for name in LOSS_SETTINGS})
-        self.identity.update(method=type(self.method).__name__, swap_weight=self.method.swap_weight)
-        self._columns = columns = target_columns(self.train_dataset)
-        counts = answer_counts(columns["labels"], columns["question_type_ids"], columns["group_ids"])
-        self._priors = F.normalize(counts, p=1, dim=1).to(self.args.device)
-        self._has_rewrites = len(columns["group_ids"].unique()) < len(columns["group_ids"])
-        self._terms: dict[str, list[Tensor]] = defaultdict(list)
-        self.swapper = self._new_swapper(counts)
+        self._priors = F.normalize(self.answer_counts, p=1, dim=1).to(self.args.device)
+        if self._can_swap():
+            self.swapper = self.new_swapper()
+        elif self.args.swap_weight:
+            raise SeqaError("swap_weight would be ignored: swaps need AnswerHeads, question_ids and image_ids.")
         self._first_rule = first_rule(self.args.prior, self.trained_priors, reverses_priors)
         self.rule = self._first_rule
 
@@ -102,13 +91,7 @@ class MedBiasXTrainer(ResumableTrainer):
         return result
 
     def method_facts(self) -> dict[str, Any]:
-        method = self.args.method
-        facts = {"method": method if isinstance(method, str) else method.__name__}
-        facts |= {name: getattr(self.args, name) for name in self.method.settings}
-        facts = {name: value for name, value in facts.items() if value is not None}
-        facts["swap_weight"] = self.method.swap_weight if self.swapper else 0
-        facts["loss terms"] = ", ".join(self._terms)
-        return facts | {"answers by": str(self.rule)}
+        return super().method_facts() | {"answers by": str(self.rule)}
 
     def compute_loss(
         self, model: nn.Module, inputs: dict[str, Tensor], return_outputs: bool = False, num_items_in_batch: Any = None
@@ -116,47 +99,13 @@ class MedBiasXTrainer(ResumableTrainer):
         loss, outputs = self._training_loss(model, inputs) if model.training else _evaluation_loss(model, inputs)
         return (loss, outputs) if return_outputs else loss
 
-    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
-        """Add the mean of each loss term since the last log, over all processes."""
-        if "loss" in logs:
-            for name, values in self._terms.items():
-                logs[f"loss_{name}"] = self.accelerator.reduce(torch.stack(values).mean(), "mean").item()
-                values.clear()
-        super().log(logs, start_time)
-
     def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
-        """Pretrained encoders get a learning rate of their own: the heads' would wreck them."""
+        """Pretrained encoders get learning rates of their own."""
         if self.optimizer is not None:
             return self.optimizer
         optimizer = super().create_optimizer(*args, **kwargs)
-        encoders = {p for module in self.model.modules() if isinstance(module, Pretrained) for p in module.parameters()}
-        for group in list(optimizer.param_groups):
-            if slow := [parameter for parameter in group["params"] if parameter in encoders]:
-                group["params"] = [parameter for parameter in group["params"] if parameter not in encoders]
-                optimizer.add_param_group({**group, "params": slow, "lr": self.args.encoder_learning_rate})
+        slow_down_encoders(optimizer, self.model, self.args.encoder_learning_rate, self.args.encoder_rate_decay)
         return optimizer
-
-    def floating_point_ops(self, inputs: dict[str, Tensor]) -> int:
-        """The stock estimate is for language models, and recounts the parameters at every step."""
-        return 0
-
-    def _clip_grad_norm(self, model: nn.Module) -> Tensor:
-        """The stock method walks through the frozen encoders at every step."""
-        trained = [parameter for group in self.optimizer.param_groups for parameter in group["params"]]
-        return self.accelerator.clip_grad_norm_(trained, self.args.max_grad_norm)
-
-    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
-        args = self.args
-        if args.train_sampling_strategy != "random":
-            return super()._get_train_sampler(train_dataset)
-        seed = args.seed if args.data_seed is None else args.data_seed
-        return GroupSampler(
-            self._columns["group_ids"], self._columns["image_ids"], seed, args.phrasings, args.groups_per_image
-        )
-
-    def _set_signature_columns_if_needed(self) -> None:
-        super()._set_signature_columns_if_needed()
-        self._signature_columns: list[str] = list({*self._signature_columns, *TARGET_COLUMNS})
 
     @property
     def _has_validation_to_choose_by(self) -> bool:
@@ -168,18 +117,9 @@ class MedBiasXTrainer(ResumableTrainer):
             return False
         return not self._has_validation_to_choose_by or self.swapper.still_dominate(target_columns(self.eval_dataset))
 
-    def _new_swapper(self, counts: Tensor) -> Swapper | None:
-        """`None` if this run makes no swaps."""
-        can_swap = self.heads is not None and self.heads.swap is not None
-        can_swap = can_swap and {"question_ids", "image_ids"} <= set(column_names(self.train_dataset))
-        if self.args.swap_weight and not can_swap:
-            raise SeqaError("swap_weight would be ignored: swaps need AnswerHeads, question_ids and image_ids.")
-        dominated = dominated_types(counts)
-        if self.args.swap_weight and not dominated:
-            log.info("No answer dominates a question type in train, so no images are swapped.")
-        if not (self.method.swap_weight and can_swap and dominated):
-            return None
-        return Swapper({name: column.to(self.args.device) for name, column in self._columns.items()}, dominated)
+    def _can_swap(self) -> bool:
+        has_swap_head = self.heads is not None and self.heads.swap is not None
+        return has_swap_head and {"question_ids", "image_ids"} <= set(column_names(self.train_dataset))
 
     def _training_loss(self, model: nn.Module, batch: dict[str, Tensor]) -> tuple[Tensor, Mapping[str, Tensor]]:
         columns, inputs = with_defaults(batch), model_inputs(batch)
@@ -191,11 +131,9 @@ class MedBiasXTrainer(ResumableTrainer):
             twin_priors = self._priors_of(columns["question_type_ids"][swaps.question_rows], outputs)
             twins = Twins(twin_outputs, swaps.labels, twin_priors, self.swapper.is_rare(columns))
         priors = self._priors_of(columns["question_type_ids"], outputs)
-        groups = columns["group_ids"] if self._has_rewrites and self.args.phrasings > 1 else None
-        terms = self.method(outputs, Targets(columns["labels"], priors, self.state.epoch or 0, groups, twins))
-        for name, term in terms.items():
-            self._terms[name].append(term.detach())
-        return torch.stack(list(terms.values())).sum(), outputs
+        groups = columns["group_ids"] if self.draws_several_phrasings else None
+        targets = Targets(columns["labels"], priors, self.state.epoch or 0, groups, twins)
+        return self.method_loss(outputs, targets), outputs
 
     def _priors_of(self, question_type_ids: Tensor, outputs: Mapping[str, Tensor]) -> Tensor:
         """A model may know more answers than train holds."""

@@ -70,6 +70,12 @@ class Method(nn.Module):
     trains_cosine_head = False
     shares_question_gradient = False
     """Whether the question head's losses reach the question encoder."""
+    fits_tokens = False
+    """Whether it can train a generative model, whose rows are the answers' tokens.
+
+    `outputs` then has only `logits` and `question_logits`, which are the model's own without the image and carry no
+    gradient. `targets` has no `priors`.
+    """
 
     def __init__(self, args: "MedBiasXArguments") -> None:
         super().__init__()

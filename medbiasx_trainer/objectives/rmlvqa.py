@@ -28,6 +28,7 @@ class Rmlvqa(CrossEntropy):
 
     settings: tuple[str, ...] = (*CrossEntropy.settings, "contrastive_weight", "margin_scale", "margin_noise")
     trains_cosine_head = True
+    fits_tokens = False
 
     def terms(self, outputs: Outputs, targets: Targets) -> Terms:
         terms = super().terms(outputs, targets) | {"margin": self._margin_loss(outputs, targets)}

@@ -8,6 +8,7 @@ from typing import Any
 
 from seqa_bench.models.interface import Model
 from seqa_core.cache import digest, file_digest
+from seqa_core.devices import processes
 from seqa_core.example import Example
 from seqa_core.llm import Reply, ReplyStore
 
@@ -78,8 +79,6 @@ def _from_all_processes(replies: dict[Example, Reply]) -> dict[Example, Reply]:
     if process_count() == 1:
         return replies
     from accelerate.utils import gather_object
-
-    from medbiasx_trainer.loop.processes import processes
 
     processes()  # Joins the process group.
     return dict(gather_object(list(replies.items())))

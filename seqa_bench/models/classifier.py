@@ -8,11 +8,11 @@ import polars as pl
 
 from medbiasx_trainer.classifier.assembly import saved_model
 from medbiasx_trainer.classifier.prediction import answer_rows
-from medbiasx_trainer.loop.processes import processes
 from seqa_bench.models.interface import Model
 from seqa_bench.models.options import Options
 from seqa_bench.models.saved import SavedModel
 from seqa_core.cache import file_digest
+from seqa_core.devices import processes
 from seqa_core.example import Example
 
 

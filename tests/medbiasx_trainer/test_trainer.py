@@ -10,8 +10,12 @@ from safetensors.torch import load_file
 from transformers import (
     AutoModel,
     AutoProcessor,
+    Dinov2Config,
+    Dinov2Model,
     ResNetConfig,
     ResNetModel,
+    SiglipConfig,
+    SiglipModel,
     TrainerCallback,
     ViTImageProcessorPil,
     pipeline,
@@ -19,9 +23,12 @@ from transformers import (
 
 import seqa_datasets
 from medbiasx_trainer import AnswerHeads, MedBiasXArguments, MedBiasXTrainer, attention_map
-from medbiasx_trainer.classifier.assembly import ModelArguments, new_model
+from medbiasx_trainer.classifier import processing
+from medbiasx_trainer.classifier.assembly import ModelArguments, new_model, saved_model
+from medbiasx_trainer.classifier.augmentation import random_views
 from medbiasx_trainer.classifier.features import image_features
 from medbiasx_trainer.classifier.fusions import FUSIONS
+from medbiasx_trainer.classifier.image_encoder import pooled_regions
 from medbiasx_trainer.classifier.prediction import answer_rows
 from medbiasx_trainer.loop.building import build_trainer
 from medbiasx_trainer.loop.sampling import GroupSampler
@@ -29,6 +36,7 @@ from medbiasx_trainer.loop.saving import save_trained
 from medbiasx_trainer.presets import preset_arguments
 from seqa_core import SeqaError
 from seqa_core.cache import file_digest
+from seqa_core.images import open_image
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "train.py"
 PLAIN_STEPS = {"optim": "sgd", "warmup_steps": 0, "learning_rate": 0.05, "max_grad_norm": 0, "max_steps": 2}
@@ -167,11 +175,11 @@ def interrupt(model):
     raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("stop", [3, 19, 27])
-def test_an_interrupted_run_resumes_to_the_same_weights(demo, new, trained, stop):
+@pytest.mark.parametrize(("preset", "stop"), [("default", 3), ("default", 19), ("default", 27), ("best", 12)])
+def test_an_interrupted_run_resumes_to_the_same_weights(demo, new, trained, preset, stop):
     corpus, settings = (
         seqa_datasets.augment(demo, count=2),
-        {"num_train_epochs": 2, "save_strategy": "steps", "save_steps": 5, "phrasings": 2},
+        {"preset": preset, "num_train_epochs": 2, "save_strategy": "steps", "save_steps": 5, "phrasings": 2},
     )
     expected = trained(corpus, **settings, output_dir="whole").model.state_dict()
     first = new(corpus, **settings)
@@ -211,6 +219,72 @@ def test_encoders_can_be_fine_tuned_at_their_own_rate(trained):
     assert 0 < (next(model.image_encoder.parameters()) - next(before.parameters())).abs().max() < 1e-4
 
 
+def test_each_block_further_from_the_output_learns_more_slowly(new):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "patch_size": 32}
+    Dinov2Model(Dinov2Config(**sizes)).save_pretrained("deep")
+    ViTImageProcessorPil().save_pretrained("deep")
+    trainer = new(preset="best", backbone="deep", encoder_learning_rate=1, encoder_rate_decay=0.5)
+    rates = {weight: group["lr"] for group in trainer.create_optimizer().param_groups for weight in group["params"]}
+    backbone = trainer.model.image_encoder.backbone
+    parts = [backbone.embeddings, *backbone.encoder.layer, backbone.layernorm, trainer.model.heads]
+    assert [{rates[weight] for weight in part.parameters()} for part in parts] == [
+        {0.125},
+        {0.25},
+        {0.5},
+        {1},
+        {1},
+        {0.002},
+    ]
+
+
+def test_the_best_preset_decodes_each_image_once_and_batches_by_image(demo, new, monkeypatch):
+    opened = []
+    monkeypatch.setattr(processing, "open_image", lambda path: opened.append(path) or open_image(path))
+    trainer = new(preset="best", num_train_epochs=2, prior="same")
+    before = len(opened)
+    trainer.train()
+    assert len(opened) == before and set(opened) == set(demo.split("train")["image"])
+    assert len(next(iter(trainer.get_train_dataloader()))["pixel_values"]) == 16
+
+
+def test_a_siglip_backbone_trains_and_loads_again(demo, trained):
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = SiglipConfig(text_config=sizes | {"vocab_size": 8}, vision_config=sizes | {"patch_size": 32})
+    SiglipModel(config).save_pretrained("siglip")
+    ViTImageProcessorPil().save_pretrained("siglip")
+    trainer, rows = trained(preset="best", backbone="siglip", max_steps=2, bf16=False), demo.split("test").head(8)
+    save_trained(trainer, Path("model"), {})
+    expected = answer_rows(trainer.model, trainer.processing_class, rows, demo.image_digests)
+    assert answer_rows(*saved_model("model"), rows, demo.image_digests) == expected
+
+
+def test_random_views_differ_but_never_flip_an_image():
+    torch.manual_seed(0)
+    bright_on_the_left = torch.zeros(200, 3, 32, 32)
+    bright_on_the_left[..., 4:12] = 0.8
+    views = random_views(bright_on_the_left, [0] * 3, [1] * 3, strength=1)
+    assert (views[..., :16].sum((1, 2, 3)) > views[..., 16:].sum((1, 2, 3))).all()
+    assert len(views.sum((1, 2, 3)).unique()) == 200
+    torch.testing.assert_close(random_views(bright_on_the_left, [0.1] * 3, [0.5] * 3, strength=0), bright_on_the_left)
+
+
+@pytest.mark.parametrize(("side", "grid_size"), [(16, 6), (16, 8), (7, 6), (2, 6)])
+def test_regions_are_those_of_adaptive_pooling(side, grid_size):
+    maps = torch.randn(2, 5, side, side + 1)
+    expected = torch.nn.functional.adaptive_avg_pool2d(maps, grid_size).flatten(2).mT
+    torch.testing.assert_close(pooled_regions(maps, grid_size), expected)
+
+
+def test_training_on_validation_too_takes_only_its_original_questions(demo, new):
+    corpus = seqa_datasets.augment(demo, count=1)
+    trainer = new(corpus, train_on_validation=True)
+    added = trainer.train_dataset.rows.slice(corpus.split("train").height)
+    assert added["id"].to_list() == demo.split("validation")["id"].to_list() and trainer.eval_dataset is None
+    assert trainer.method_facts()["trained on"] == "train and validation"
+    with pytest.raises(SeqaError, match="no rows are left to evaluate on"):
+        new(train_on_validation=True, eval_strategy="epoch")
+
+
 def test_word_vectors_start_from_a_file(new):
     Path("glove.txt").write_text("lesion 1 2 3\nother 4 5 6\n")
     trainer = new(text_backbone="none", word_vectors="glove.txt", word_size=3)
@@ -237,7 +311,7 @@ def test_any_network_with_the_heads_learns(container):
 
 def test_an_epoch_draws_two_phrasings_of_each_group_side_by_side_and_keeps_images_together():
     groups = torch.arange(8).repeat(3)
-    sampler, seen = GroupSampler(groups, groups // 4, seed=0, phrasings=2, groups_per_image=4), set()
+    sampler, seen = GroupSampler(groups, groups // 4, seed=0, phrasings=2, by_image=True), set()
     for epoch in range(20):
         sampler.set_epoch(epoch)
         rows = torch.tensor(list(sampler))

@@ -9,10 +9,8 @@ import seqa_datasets
 from seqa_bench.evaluation.questions import Questions
 from seqa_bench.examples import examples_of
 from seqa_bench.models import Options, load_models
-from seqa_bench.models.huggingface import packing
 from seqa_bench.models.huggingface.blip import Blip
 from seqa_bench.predictions import evaluate, predict
-from seqa_bench.training import Recipe, train
 from seqa_core import SeqaError
 from seqa_core.example import Example
 from tests.tiny_models import FAMILIES, save_family
@@ -45,8 +43,7 @@ def one_by_one(model, examples):
 
 
 @pytest.mark.parametrize("kind", ["blip", "chat"])
-def test_each_image_is_encoded_once_and_the_answers_are_the_plain_ones(models, examples, kind, monkeypatch):
-    monkeypatch.setattr(packing, "ENDINGS_PER_PASS", 5)
+def test_each_image_is_encoded_once_and_the_answers_are_the_plain_ones(models, examples, kind):
     model = loaded(models[kind])
     plain = one_by_one(model, examples)
     model.answer(examples[:1])
@@ -54,11 +51,12 @@ def test_each_image_is_encoded_once_and_the_answers_are_the_plain_ones(models, e
     tower = model.network.vision_model if kind == "blip" else model.network.model.vision_tower
     tower.register_forward_hook(lambda module, args, output: seen.append(len(output[0])))
     assert model.answer(examples) == plain and len(set(plain)) > 1
-    assert seen == [1, 1]
+    assert seen == [1, 1] and (kind == "blip" or model.can_pack)
 
 
-def test_replies_that_end_at_different_steps_are_the_plain_ones(models, examples):
-    model = loaded(models["chat"], replace(SHORT, max_new_tokens=12))
+@pytest.mark.parametrize("batch_size", [5, 128])
+def test_replies_that_end_at_different_steps_are_the_plain_ones(models, examples, batch_size):
+    model = loaded(models["chat"], replace(SHORT, max_new_tokens=12, batch_size=batch_size))
     model.network.generation_config.eos_token_id = list(range(3, len(model.tokenizer), 4))
     plain = one_by_one(model, examples)
     assert model.answer(examples) == plain and len({len(reply.text.split()) for reply in plain}) > 2
@@ -111,31 +109,9 @@ def test_a_model_loads_with_a_dtype_and_a_device_map(models, examples):
 def test_an_option_that_no_model_heeds_is_refused(models):
     with pytest.raises(SeqaError, match="--instruction would be ignored: it does not apply to blip"):
         loaded(models["blip"], Options(instruction="Be brief."))
-
-
-@pytest.mark.parametrize("kind", ["blip", "chat"])
-def test_only_the_answers_tokens_are_labels_and_control_tokens_stay_text(models, examples, kind):
-    model, images = loaded(models[kind]), examples[0].images
-    asked = [Example(images, "is there <image> [SEP]"), Example(images, "where")]
-    batch = model.training_batch(asked, ["yes", "left lesion"])
-    labels = [model.tokenizer.decode(row[row >= 0]).removeprefix("[CLS] ") for row in batch["labels"]]
-    assert labels == ["yes [SEP]", "left lesion [SEP]"]
-
-
-@pytest.mark.parametrize("kind", ["blip", "chat"])
-def test_lora_lowers_the_validation_loss_and_can_be_trained_further(models, corpus, kind):
-    settings = {"max_steps": 15, "learning_rate": 0.01, "validation_groups": 16}
-    before, after = train(corpus, Path("tuned"), Recipe(model=models[kind], settings=settings)).values()
-    assert after < before
-    start, _ = train(corpus, Path("more"), Recipe(model="tuned", settings=settings | {"max_steps": 2})).values()
-    assert start == pytest.approx(after, rel=1e-4)
-    tuned, base = (predict(name, corpus, groups=4, options=SHORT)["prediction"] for name in ("more", models[kind]))
-    assert not tuned.equals(base)
-
-
-def test_lora_is_never_passed_off_as_another_method():
-    with pytest.raises(SeqaError, match="--model trains plain LoRA"):
-        Recipe(method="medbiasx", model="any")
+    for options in (Options(thinking=True), Options(tiles=False)):
+        with pytest.raises(SeqaError, match="would be ignored: it does not apply to chat"):
+            loaded(models["chat"], options)
 
 
 def test_a_killed_job_goes_on_where_it_stopped(models, corpus, monkeypatch):

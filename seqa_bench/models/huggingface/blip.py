@@ -1,15 +1,17 @@
 """BLIP's question-answering models."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import BlipForQuestionAnswering
+from transformers.modeling_outputs import BaseModelOutput
 
-from seqa_bench.models.huggingface.generative import GREEDY, IGNORED_LABEL, Generative
+from seqa_bench.models.huggingface.generative import GREEDY, AnswerLogits, Encoded, Generative, Images
 from seqa_core.example import Example
 from seqa_core.images import open_image
 from seqa_core.llm import Reply
@@ -47,16 +49,32 @@ class Blip(Generative):
         tokens = self.network.generate(**questions, **pixels, **GREEDY, max_new_tokens=self.token_limit)
         return [self.reply(row) for row in tokens[:, 1:].tolist()]
 
-    def training_batch(self, examples: Sequence[Example], answers: Sequence[str]) -> Any:
-        replies = self._tokens(answers)
-        replies["input_ids"][:, 0] = self.network.config.text_config.bos_token_id
-        return {
-            **self._tokens([example.text for example in examples]),
-            **self._pixels(examples),
-            "decoder_input_ids": replies["input_ids"],
-            "decoder_attention_mask": replies["attention_mask"],
-            "labels": replies["input_ids"].masked_fill(replies["attention_mask"] == 0, IGNORED_LABEL),
-        }
+    @torch.no_grad()
+    def encode(self, images: Images) -> dict[str, Any]:
+        pixels = self.on_device(self._pixels([Example(images, "")]))
+        return {"states": self.network.vision_model(**pixels).last_hidden_state}
+
+    def answer_logits(
+        self, forward: Callable[..., Any], examples: Sequence[Example], answers: Sequence[str], encoded: Encoded
+    ) -> AnswerLogits:
+        network = self.network
+        if examples[0].images:
+            states = torch.cat([encoded(example.images)["states"] for example in examples])
+        else:  # BLIP always attends to an image, so it gets one state of zeros.
+            size = network.config.vision_config.hidden_size
+            states = torch.zeros(len(examples), 1, size, dtype=network.dtype, device=network.device)
+        replies = self._tokens(answers).to(network.device)
+        replies["input_ids"][:, 0] = network.config.text_config.bos_token_id
+        with _taking_states_for_pixels(network) as decoder_outputs:
+            forward(
+                **self._tokens([example.text for example in examples]).to(network.device),
+                pixel_values=states,
+                decoder_input_ids=replies["input_ids"],
+                decoder_attention_mask=replies["attention_mask"],
+            )
+        labels, is_label = replies["input_ids"][:, 1:], replies["attention_mask"][:, 1:].bool()
+        tokens = [row[kept].tolist() for row, kept in zip(labels, is_label, strict=True)]
+        return AnswerLogits(decoder_outputs[0].logits[:, :-1][is_label], tokens)
 
     def _question_states(self, examples: Sequence[Example]) -> Iterator[tuple[Example, Tensor]]:
         """Each example with the states of its question's tokens, once they have attended to its image."""
@@ -89,3 +107,20 @@ class Blip(Generative):
     def _tokens(self, texts: Sequence[str]) -> Any:
         texts = list(map(self.as_text, texts))
         return self.tokenizer(texts, padding=True, truncation=True, return_token_type_ids=False, return_tensors="pt")
+
+
+class _EncodedAlready(torch.nn.Module):
+    def forward(self, pixel_values: Tensor, **settings: Any) -> BaseModelOutput:
+        return BaseModelOutput(last_hidden_state=pixel_values)
+
+
+@contextmanager
+def _taking_states_for_pixels(network: Any) -> Iterator[list[Any]]:
+    """BLIP's `forward` takes no encoded images and returns no logits. Here it does, and the list gets the latter."""
+    tower, decoder_outputs = network.vision_model, list[Any]()
+    network.vision_model = _EncodedAlready()
+    try:
+        with network.text_decoder.register_forward_hook(lambda module, inputs, output: decoder_outputs.append(output)):
+            yield decoder_outputs
+    finally:
+        network.vision_model = tower

@@ -2,9 +2,12 @@
 
 import gc
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
 
 from seqa_bench.models.huggingface.weights import load_network, load_processor, resolved_dtype
 from seqa_bench.models.interface import Model
@@ -14,8 +17,30 @@ from seqa_core.example import Example
 from seqa_core.llm import Reply
 from seqa_core.writes import MANIFEST
 
-IGNORED_LABEL = -100
 GREEDY = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "no_repeat_ngram_size": 0}
+
+Images = tuple[str, ...]
+Encoded = Callable[[Images], dict[str, Any]]
+"""Gives what `Generative.encode` does, perhaps from a store."""
+
+
+class AnswerLogits(NamedTuple):
+    """A row of `logits` for each token of each answer, given all that comes before that token."""
+
+    logits: Tensor
+    tokens: list[list[int]]
+
+    @property
+    def labels(self) -> Tensor:
+        labels = [token for answer in self.tokens for token in answer]
+        return torch.tensor(labels, dtype=torch.long, device=self.logits.device)
+
+    def split(self, count: int) -> tuple["AnswerLogits", "AnswerLogits"]:
+        """The first `count` answers, and the rest."""
+        end = sum(map(len, self.tokens[:count]))
+        return AnswerLogits(self.logits[:end], self.tokens[:count]), AnswerLogits(
+            self.logits[end:], self.tokens[count:]
+        )
 
 
 class Generative(Model):
@@ -50,8 +75,21 @@ class Generative(Model):
         """One batch through the library's own `generate`, which encodes an image for each example."""
         raise NotImplementedError
 
-    def training_batch(self, examples: Sequence[Example], answers: Sequence[str]) -> Any:
-        """Inputs whose `labels` are the answers' tokens alone."""
+    def shares_images(self, example: Example) -> bool:
+        """Whether the rows of one image can share its tokens in a training batch. It is tried on this example."""
+        return False
+
+    def encode(self, images: Images) -> dict[str, Any]:
+        """What the frozen vision tower makes of an example's images, as tensors and lists of them."""
+        raise NotImplementedError
+
+    def answer_logits(
+        self, forward: Callable[..., Any], examples: Sequence[Example], answers: Sequence[str], encoded: Encoded
+    ) -> AnswerLogits:
+        """The logits to train on. `forward` is the Trainer's wrapper around the network.
+
+        Either all of the examples have images or none has.
+        """
         raise NotImplementedError
 
     def release(self) -> None:

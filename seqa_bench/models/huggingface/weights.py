@@ -4,19 +4,19 @@ import json
 from typing import Any
 
 import torch
-from accelerate import PartialState
 from safetensors import SafetensorError
 from transformers import AutoProcessor, BitsAndBytesConfig
 
 from seqa_bench.models.options import Options
 from seqa_bench.models.saved import SavedModel
+from seqa_core.devices import has_fast_bfloat16, processes
 from seqa_core.errors import SeqaError, first_line
 from seqa_core.extras import import_extra
 
 
 def load_network(loader: Any, saved: SavedModel, options: Options) -> Any:
     """The network, with the LoRA adapter on it if `saved` is one."""
-    settings = {"dtype": resolved_dtype(options), "device_map": options.device_map or {"": _device()}}
+    settings = {"dtype": resolved_dtype(options), "device_map": options.device_map or {"": processes().device}}
     if options.quantization:
         settings["quantization_config"] = _quantization(options.quantization)
     try:
@@ -45,14 +45,9 @@ def load_processor(base: SavedModel) -> Any:
 
 
 def resolved_dtype(options: Options) -> str:
-    if options.dtype != "auto" or _device().type != "cpu":
+    if options.dtype != "auto" or processes().device.type != "cpu":
         return options.dtype
-    capabilities = torch.cpu.get_capabilities()
-    return "bfloat16" if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16") else "float32"
-
-
-def _device() -> torch.device:
-    return PartialState(cpu=not torch.accelerator.is_available()).device
+    return "bfloat16" if has_fast_bfloat16(on_cpu=True) else "float32"
 
 
 def _quantization(setting: str) -> Any:

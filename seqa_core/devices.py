@@ -1,0 +1,32 @@
+"""The device that this process computes on, and its share of the work under `accelerate launch`.
+
+Torch is imported only when one of these is called.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def processes() -> Any:
+    """Accelerate's state, with this process's `device`. The first call joins the process group."""
+    import torch
+    from accelerate import PartialState
+
+    return PartialState(cpu=not torch.accelerator.is_available())
+
+
+def own_share(items: Sequence[T]) -> Sequence[T]:
+    state = processes()
+    return items[state.process_index :: state.num_processes]
+
+
+def has_fast_bfloat16(on_cpu: bool) -> bool:
+    """Whether the CPU, or else the GPU, has instructions for bfloat16. Emulated, it is slower than float32."""
+    import torch
+
+    if on_cpu:
+        capabilities = torch.cpu.get_capabilities()
+        return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
