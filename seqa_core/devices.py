@@ -4,9 +4,13 @@ Torch is imported only when one of these is called.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+CPU_FLAGS = Path("/proc/cpuinfo")
+"""Only Linux has it. On other systems, a CPU computes in float32."""
 
 
 def processes() -> Any:
@@ -27,6 +31,5 @@ def has_fast_bfloat16(on_cpu: bool) -> bool:
     import torch
 
     if on_cpu:
-        capabilities = torch.cpu.get_capabilities()
-        return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+        return CPU_FLAGS.is_file() and "avx512_bf16" in CPU_FLAGS.read_text(encoding="utf-8")
     return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)

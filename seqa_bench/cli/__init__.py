@@ -29,6 +29,7 @@ for command in (
     results.audit,
     sharing.export,
     sharing.push,
+    sharing.publish,
 ):
     app.command()(command)
 

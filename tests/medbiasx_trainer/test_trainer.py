@@ -336,7 +336,7 @@ def test_features_are_cached_by_content_and_weights(slake_files, tiny, tmp_path,
     (cached,) = (tmp_path / "cache").rglob("*.safetensors")
     cached.write_bytes(cached.read_bytes()[:-8] + bytes(8))
     assert torch.equal(encode("copy.jpg"), first) and len(calls) == 2
-    model.image_encoder.backbone.layernorm.bias += 1
+    model.image_encoder.backbone.layernorm.bias[0] += 1
     assert not torch.equal(encode("copy.jpg"), first)
 
 

@@ -109,7 +109,7 @@ class Pack:
             position_ids=self.positions[None, -len(tokens) :],
             attention_mask=unused_mask,
             blocks=Blocks(sees, self.positions),
-            cache=self.cache,
+            past_key_values=self.cache,
             use_cache=True,
             logits_to_keep=logits_to_keep,
         ).logits[0]

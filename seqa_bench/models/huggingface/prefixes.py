@@ -63,7 +63,8 @@ def read_prefixes(network: Any, forward: Callable[..., Any], starts: Sequence[St
     parts, places, next_positions, end = [], [range(0)] * len(starts), [0] * len(starts), 0
     for numbers in by_shape.values():
         cache = DynamicCache()
-        forward(**_batch([starts[number] for number in numbers]), cache=cache, use_cache=True, logits_to_keep=1)
+        inputs = _batch([starts[number] for number in numbers])
+        forward(**inputs, past_key_values=cache, use_cache=True, logits_to_keep=1)
         parts.append([(_end_to_end(keys), _end_to_end(values)) for keys, values in layers_of(cache)])
         # Qwen-VL counts an image's rows and columns, not its tokens, and keeps the difference.
         shifts = getattr(network.base_model, "rope_deltas", None)
