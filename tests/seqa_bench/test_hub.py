@@ -1,10 +1,14 @@
 import json
+import shutil
 from pathlib import Path
 
 import datasets
 import pytest
 
 import seqa_datasets
+from seqa_bench.release import plan_release
+from seqa_core import SeqaError
+from seqa_metrics.registration import MODULE_NAMES
 from tests.hospital import picture
 
 # The Hub's dataset viewer is a second host, which the fake does not play.
@@ -136,3 +140,70 @@ print(seqa_datasets.read("me/demo").fingerprint, len(datasets.load_dataset("me/o
     empty_caches = {name: f"new/{name}" for name in ("HF_HOME", "HF_HUB_CACHE", "HF_DATASETS_CACHE")}
     assert python("-c", NO_VIEWER + script, **hub.environment | empty_caches).stdout == "(96, 96)\n"
     assert len(hub.requests) < 20
+
+
+@pytest.fixture
+def sources(slake_files):
+    """Options that give `seqa publish` a small made-up copy of each dataset's source files."""
+    Path("rad/images").mkdir(parents=True)
+    Path("path").mkdir()
+    picture(1).save("rad/images/a.jpg")
+    row = {"image_name": "a.jpg", "question": "Is there a mass?", "answer": "no", "answer_type": "CLOSED"}
+    row |= {"question_type": "PRES", "qid_linked_id": "x", "question_relation": "NULL"}
+    rows = [row | {"qid": 1, "phrase_type": "freeform"}, row | {"qid": 2, "phrase_type": "test_freeform"}]
+    Path("rad/VQA_RAD Dataset Public.json").write_text(json.dumps(rows))
+    image = {"bytes": Path("rad/images/a.jpg").read_bytes(), "path": None}
+    for split in ("train", "validation", "test"):
+        table = datasets.Dataset.from_dict({"image": [image], "question": ["what is present?"], "answer": ["bone"]})
+        table.to_parquet(f"path/{split}.parquet")
+    return [f"--from=slake={slake_files}", "--from=vqa-rad=rad", "--from=path-vqa-ld=path"]
+
+
+def test_one_command_publishes_everything_and_resumes(hub, seqa, python, sources):
+    hub.uploads_allowed = 4
+    stopped = seqa("publish", "seqa", *sources, check=False, **hub.environment)
+    assert stopped.returncode == 1 and "Push again" in stopped.stderr and "Traceback" not in stopped.stderr
+    assert "copyright stays with their publishers" in stopped.stderr
+    assert hub.commits == ["seqa/path-vqa-ld"]
+
+    hub.uploads_allowed = None
+    finished = seqa("publish", "seqa", **hub.environment)  # The builds are there, so it needs no sources.
+    names = ["path-vqa-ld", "slake-ld", "vqa-rad-ld", *MODULE_NAMES]
+    assert hub.commits == [f"seqa/{name}" for name in names] and len(finished.stdout.split()) == len(names)
+    assert len(hub.uploads) == len(set(hub.uploads)) == 8
+    assert all(repo["private"] for repo in hub.repos.values())
+
+    fingerprint = seqa_datasets.read("seqa/slake-ld").fingerprint
+    shutil.rmtree("seqa")
+    script = """
+import evaluate, seqa_datasets
+rows = datasets.load_dataset("seqa/slake-ld")["test"]
+metric = evaluate.load("seqa/tar_sc", download_config=datasets.DownloadConfig(token=True))
+score = metric.compute(predictions=["yes"] * len(rows), references=rows["answer"], group_ids=rows["group_id"])
+print(len(rows), score["tar_sc"], seqa_datasets.read("seqa/slake-ld").fingerprint)
+"""
+    assert python("-c", NO_VIEWER + script, **hub.environment).stdout.split() == ["22", "0.5", fingerprint]
+
+
+def test_publishing_checks_every_repository_before_it_builds(hub, seqa, sources):
+    hub.repos["space", "me/tar_sc"] = {"private": False, "files": {}}
+    result = seqa("publish", "me", *sources, check=False, **hub.environment)
+    assert "me/tar_sc exists and is public" in result.stderr
+    assert len(hub.repos) == 1 and not Path("seqa").exists()
+
+
+def test_a_plan_says_what_it_will_do_and_refuses_what_it_cannot(slake_files):
+    plan = plan_release("me", {"slake": slake_files}, ["path-vqa", "anqa"], public=True).describe()
+    assert "PUBLIC" in plan and f"from {slake_files}" in plan and "from a download" in plan
+    assert "path-vqa" not in plan and "anqa" not in plan and "me/anqi" in plan
+    for arguments, cause in [
+        (("me/data",), "not a namespace"),
+        (("me", {"slak": slake_files}), "Did you mean 'slake-ld'"),
+        (("me", {"slake": "nowhere"}), "nowhere does not exist"),
+        (("me", {"slake": slake_files}, ["slake-ld"]), "no effect"),
+    ]:
+        with pytest.raises(SeqaError, match=cause):
+            plan_release(*arguments)
+    seqa_datasets.build("slake", slake_files, "seqa/slake-ld")
+    with pytest.raises(SeqaError, match="holds other data"):
+        plan_release("me")
