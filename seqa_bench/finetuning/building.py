@@ -31,6 +31,8 @@ from seqa_datasets import Corpus
 
 NOT_ADAPTED = re.compile(r"vision|visual|connector|projector|lm_head|\.cls\.")
 ALPHA_PER_RANK = 2
+CHECKPOINTING_SETTINGS = ("activation_checkpointing", "gradient_checkpointing")
+"""Releases of transformers differ in what they call it."""
 ENCODED_IMAGES_FOLDER = "encoded-images"
 USAGE = "A LoRA adapter. With the seqa toolkit: `seqa eval THIS_MODEL --data DATA{options}`."
 
@@ -89,7 +91,8 @@ def _dtype(args: LoraArguments) -> str:
 
 def _fit_batches(args: LoraArguments, generative: Generative, train: pl.DataFrame) -> None:
     """Where each row must carry its own copy of the image, a batch has only as many rows as it may have images."""
-    if args.activation_checkpointing and isinstance(generative, Chat):
+    recomputes_layers = any(getattr(args, name, False) for name in CHECKPOINTING_SETTINGS)
+    if recomputes_layers and isinstance(generative, Chat):
         generative.can_pack = False  # Checkpointed layers keep no cache, and a prefix is shared through the cache.
     if not generative.shares_images(examples_of(train.head(1))[0]) and args.images_per_batch is not None:
         args.per_device_train_batch_size = min(args.per_device_train_batch_size, args.images_per_batch)

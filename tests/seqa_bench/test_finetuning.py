@@ -143,7 +143,8 @@ def test_what_cannot_apply_is_refused(new, settings, message):
         new(**settings).train()
 
 
-@pytest.mark.parametrize("settings", [{"activation_checkpointing": True}, {"bf16": True}], ids=str)
+@pytest.mark.parametrize("settings", [{"gradient_checkpointing": True}, {"bf16": True}], ids=str)
+@pytest.mark.filterwarnings("ignore:`gradient_checkpointing` is deprecated")
 def test_settings_that_save_memory_train_too(new, settings):
     trainer = new(**settings, max_steps=12, learning_rate=0.01)
     before = trainer.evaluate()["eval_loss"]
