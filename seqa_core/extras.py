@@ -1,6 +1,7 @@
 """Optional parts."""
 
 import importlib
+from importlib.metadata import version
 from types import ModuleType
 
 from seqa_core.errors import SeqaError
@@ -11,6 +12,15 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise SeqaError(
-            f"This needs {error.name}, from the extra '{extra}'. In seqa's folder, run: pip install \".[{extra}]\""
-        ) from None
+        raise SeqaError(f"This needs {error.name}, from the extra '{extra}'. {_how_to_install(extra)}") from None
+
+
+def _how_to_install(extra: str) -> str:
+    advice = f'In seqa\'s folder, run: pip install ".[{extra}]"'
+    if extra != "vision":
+        return advice
+    # Unless torch is named too, pip takes the newest torchvision, and replaces the user's torch to match it.
+    return (
+        f'{advice} "torch=={version("torch")}"\n'
+        "If your torch came from PyTorch's own index, take torchvision from there too."
+    )

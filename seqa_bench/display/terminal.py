@@ -6,7 +6,6 @@ import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from seqa_bench.display.table import Table, plain
 
@@ -108,10 +107,14 @@ def _drawn(table: Table, width: int) -> str:
     from rich.console import Console
     from rich.table import Table as RichTable
 
-    grid = RichTable(box=Box(_RULE_UNDER_HEADER, ascii=True), show_edge=False, pad_edge=False)
-    for place, (heading, column_width) in enumerate(zip(table.header, _shared_widths(table, width), strict=True)):
-        side: Literal["left", "right"] = "left" if place == 0 else "right"
-        grid.add_column(_wrapped(heading, column_width), justify=side, overflow="fold", width=column_width)
+    # Releases of rich count padding differently, so there is none. The box puts one space between two columns, and
+    # the rest of the gap is part of the right one.
+    grid = RichTable(box=Box(_RULE_UNDER_HEADER, ascii=True), show_edge=False, padding=0)
+    label_width, *other_widths = _shared_widths(table, width)
+    grid.add_column(table.header[0], overflow="fold", width=label_width)
+    for heading, own_width in zip(table.header[1:], other_widths, strict=True):
+        width_with_gap = own_width + COLUMN_GAP - 1
+        grid.add_column(_wrapped(heading, own_width), justify="right", overflow="fold", width=width_with_gap)
     for row in table.rows:
         grid.add_row(*row)
     text = io.StringIO()

@@ -162,7 +162,7 @@ def _agreed(columns: pl.DataFrame, settled_rows: pl.Series, source: str, place: 
 def _with_answers(rows: pl.DataFrame, cells: pl.Series) -> pl.DataFrame:
     """The rows with `answer`, and with `other_answers` if a cell accepts several."""
     distinct = cells.unique().drop_nulls()
-    rows = rows.hstack([cells])
+    rows = rows.with_columns(cells)
     if distinct.str.contains(ANSWER_SIGNS).any():
         accepted = _lists(cells, lambda cell: list(map(yes_or_no, accepted_answers(cell))))
         rows = rows.with_columns(answer=accepted.list.first())
