@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("seqa_core", "seqa_metrics", "seqa_datasets", "medbiasx_trainer", "seqa_bench")
-NOT_CHECKED = ("medbiasx_trainer", "seqa_bench.models", "seqa_core.llm")
+NOT_CHECKED = ("medbiasx_trainer", "seqa_bench.models")
 """The starts of the dotted paths of names that are let off."""
 
 _PACKAGE = f"(?:{'|'.join(PACKAGES)})"
