@@ -6,6 +6,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export SEQA_CACHE="$scratch/cache"
+# The install compiles no bytecode, so Python must keep what it compiles, or every command would compile torch again.
+unset PYTHONDONTWRITEBYTECODE
 
 # Runs a command, and shows its output only if it fails.
 quietly() {
