@@ -15,6 +15,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "augmentation": 1.0,
         "image_noise": 0.0,
         "grid_size": 8,
+        "answers_from_question": True,
         "images_per_batch": 16,
         "per_device_train_batch_size": 512,
         "phrasings": 2,

@@ -1,14 +1,14 @@
-"""Reproduce both papers' tables with our model. Results are kept as they come, so a rerun does only what is left.
+"""Reproduce both papers' tables. Results are kept as they come, so a rerun does only what is left.
 
 python scripts/reproduce.py --out runs/papers [--from FOLDER] [--only headline seqa ...]
 
-Several copies may run at once on one --out: they share the work.
+Several copies may run at once on one --out: they share the work. The tables best and smolvlm want a GPU.
 """
 
 import argparse
 import json
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 
 import seqa_datasets
 from seqa_bench.display.table import Table, markdown
-from seqa_bench.experiments import measure
+from seqa_bench.experiments import measure, measure_generative
 from seqa_bench.report.plots import histogram
 from seqa_core.cache import digest
 from seqa_core.writes import write_json
@@ -61,6 +61,28 @@ ABLATIONS = {
 }
 PAPER = {"preset": "paper", "bf16": True}
 BEFORE_MEMORISING = Row("paper, 12 epochs", "slake-bias", PAPER | {"num_train_epochs": 12})
+BEST = {"preset": "best"}
+SMOLVLM = {"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "tiles": False}
+TUNED = SMOLVLM | {"method": "ce", "num_train_epochs": 3, "learning_rate": 2e-4}
+TWO_PHRASINGS = TUNED | {"phrasings": 2}
+SWAPPED = TUNED | {"prior": "balanced"}
+SMOLVLM_ROWS = [
+    Row("LoRA, two phrasings with consistency", "slake-ld", TWO_PHRASINGS),
+    Row("LoRA, two phrasings", "slake-ld", TWO_PHRASINGS | {"consistency_weight": 0}),
+    Row("LoRA", "slake", TUNED, test="slake-ld"),
+    Row("zero-shot", "slake-ld", SMOLVLM),
+]
+SMOLVLM_SKEWED = {
+    "medbiasx with swaps": SWAPPED | {"method": "medbiasx"},
+    "ce with swaps": SWAPPED | {"swap_weight": 3},
+    "medbiasx without swaps": TUNED | {"method": "medbiasx", "prior": "same"},
+    "ce": TUNED,
+}
+BEST_ROWS = [
+    *(Row("best", name, BEST, seeds=3) for name in ("slake", "slake-ld", "vqa-rad-framed", "vqa-rad")),
+    Row("best, on validation too", "slake", BEST | {"train_on_validation": True}, seeds=3),
+    Row("best", "slake", BEST, seeds=3, test="slake-ld"),
+]
 
 
 def comparison(names: tuple[str, ...]) -> list[Row]:
@@ -121,7 +143,12 @@ TABLES: dict[str, tuple[list[Row], tuple[str, ...]]] = {
         [row for name in REWORDED_TESTS for row in reworded_rows(name)],
         ("originals", "tar_sc", "inconsistent", "all_correct"),
     ),
-    "best": ([Row("best", name, {"preset": "best"}) for name in (*STANDARD, *BIASED)], ACCURACIES),
+    "best": (BEST_ROWS, ("originals", "accuracy_open", "accuracy_closed", "where", "tar_sc", "inconsistent")),
+    "smolvlm": (SMOLVLM_ROWS, ("originals", "tar_sc", "inconsistent", "all_correct")),
+    "smolvlm-skewed": (
+        [Row(label, "slake-mostly-yes", settings) for label, settings in SMOLVLM_SKEWED.items()],
+        ("accuracy", *LOOKING),
+    ),
 }
 
 
@@ -152,8 +179,8 @@ def result(row: Row, seed: int, out: Path, source: tuple[str, ...]) -> dict[str,
         if not path.exists():
             print(f"Training {row.label} on {row.train}, seed {seed}", file=sys.stderr)
             tests = [read(name, source) for name in test_names(row)]
-            with redirect_stdout(sys.stderr):
-                write_json(path, measure(read(row.train, source), tests, seed=seed, **row.settings))
+            measured: Any = measure_generative if "model" in row.settings else measure
+            write_json(path, measured(read(row.train, source), tests, seed=seed, **row.settings))
         figures = json.loads(path.read_text())[test]
         for name in row.part:
             figures = figures[name]
@@ -163,8 +190,9 @@ def result(row: Row, seed: int, out: Path, source: tuple[str, ...]) -> dict[str,
 
 def test_names(row: Row) -> list[str]:
     """Every test that any table wants of this row's model, so that it is trained once."""
-    reworded = [] if row.settings else REWORDED_TESTS.get(row.train.removesuffix("-ld"), [])
-    return list(dict.fromkeys([row.train, *reworded]))
+    rows = (other for rows, _ in TABLES.values() for other in rows)
+    same_model = (other for other in rows if (other.train, other.settings) == (row.train, row.settings))
+    return list(dict.fromkeys(other.test or other.train for other in same_model))
 
 
 def cell(values: list[float | None]) -> str:

@@ -13,7 +13,7 @@ from transformers import AutoImageProcessor, AutoModel, AutoTokenizer, ViTImageP
 
 from medbiasx_trainer.arguments import option
 from medbiasx_trainer.classifier.configuration import MedVqaConfig
-from medbiasx_trainer.classifier.features import text_states
+from medbiasx_trainer.classifier.features import text_vectors
 from medbiasx_trainer.classifier.fusions import FUSIONS
 from medbiasx_trainer.classifier.modeling import MedVqaModel
 from medbiasx_trainer.classifier.processing import MedVqaProcessor, word_tokenizer
@@ -38,6 +38,7 @@ class ModelArguments:
     input_dropout: float = option(MedVqaConfig.input_dropout, "Dropout on what the encoders give.")
     image_noise: float = option(MedVqaConfig.image_noise, "In training, how much of another image is added to each.")
     augmentation: float = option(0.0, "In training, how far each image is turned, zoomed and lit anew, from 0 to 1.")
+    answers_from_question: bool = option(False, "Let the model pick a question's own alternative that train lacks.")
 
     def __post_init__(self) -> None:
         choose("fusion", self.fusion, FUSIONS)
@@ -53,7 +54,7 @@ class ModelArguments:
     def ignored_settings(self) -> dict[str, str]:
         """The settings that would change nothing in this model, each with the reason."""
         if self.text_backbone == "none":
-            ignored = {"freeze_text_backbone": "there is no text backbone"}
+            ignored = dict.fromkeys(("freeze_text_backbone", "answers_from_question"), "there is no text backbone")
         else:
             ignored = dict.fromkeys(("word_vectors", "word_size"), "it needs text_backbone=none")
         if self.fusion == "updn":
@@ -94,10 +95,8 @@ def new_model(train: pl.DataFrame, args: ModelArguments) -> tuple[MedVqaModel, M
     model.image_encoder.backbone = vision.requires_grad_(not args.freeze_backbone)
     if model.text_encoder:
         model.text_encoder.backbone = text.requires_grad_(not args.freeze_text_backbone)  # type: ignore[union-attr]
-        tokens = processor.tokens(answers)
-        states = text_states(model.text_encoder, tokens).float().split(tokens.lengths.tolist())
-        meanings = torch.stack([answer.mean(0) for answer in states])
-        model.heads.meanings.copy_(F.normalize(meanings - meanings.mean(0), dim=-1))
+        vectors = text_vectors(model.text_encoder, processor.tokens(answers))
+        model.heads.meanings.copy_(F.normalize(vectors - vectors.mean(0), dim=-1))
     elif args.word_vectors:
         _load_word_vectors(Path(args.word_vectors), tokenizer.get_vocab(), model.get_parameter("reader.words.weight"))
     return model.eval(), processor

@@ -48,6 +48,7 @@ class MedVqaConfig(PreTrainedConfig):
     input_dropout: float = 0.1
     image_noise: float = 0.3
     augmentation: float = 0.0
+    answers_from_question: bool = False
     image_mean: list[float] | None = None
     image_std: list[float] | None = None
     prior: str | None = None

@@ -57,6 +57,12 @@ def text_states(encoder: TextEncoder, tokens: Tokens) -> Tensor:
     return states
 
 
+def text_vectors(encoder: TextEncoder, tokens: Tokens) -> Tensor:
+    """The mean of each text's states."""
+    states = text_states(encoder, tokens).float().split(tokens.lengths.tolist())
+    return torch.stack([text.mean(0) for text in states])
+
+
 def weight_checksums(module: torch.nn.Module) -> dict[str, str]:
     return {name: _checksum(tensor) for name, tensor in module.state_dict().items()}
 

@@ -28,6 +28,8 @@ def save_trained(trainer: Any, folder: Path, facts: dict[str, Any]) -> None:
         "settings": {name: getattr(args, name) for name in SETTINGS} | trainer.method_facts(),
         "results": trained_results(trainer),
     } | trainer.card_facts
+    if args.images_per_batch is not None:
+        card["settings"]["images_per_batch"] = args.images_per_batch
     card["method"] = card["settings"]["method"]
     # A local folder's path says nothing to others, and may say too much about its owner.
     card["bases"] = [Path(base).name if Path(base).exists() else base for base in card["bases"]]

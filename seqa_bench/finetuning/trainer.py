@@ -24,6 +24,13 @@ class LoraTrainer(MethodTrainer):
         super().__init__(*args, train_dataset=rows.train, data_collator=dict, **options)
         self.generative, self.rows, self.encoded = generative, rows, encoded
 
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        from peft.helpers import disable_input_dtype_casting
+
+        # In mixed precision, peft would widen each layer's input to float32, only for torch to narrow it again.
+        with disable_input_dtype_casting(self.model, active=self.args.bf16 or self.args.fp16):
+            return super().train(*args, **kwargs)
+
     def method_facts(self) -> dict[str, Any]:
         facts = super().method_facts()
         if facts["method"] == "medbiasx":

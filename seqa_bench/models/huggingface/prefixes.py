@@ -57,6 +57,7 @@ def encode(network: Any, inputs: Mapping[str, Tensor]) -> Start:
 
 def read_prefixes(network: Any, forward: Callable[..., Any], starts: Sequence[Start]) -> Prefixes:
     """`forward` is the network, or a Trainer's wrapper around it. Starts of one shape are read as one batch."""
+    no_logits = torch.zeros(0, dtype=torch.long, device=network.device)
     by_shape = defaultdict(list)
     for number, start in enumerate(starts):
         by_shape[tuple(value.shape for value in start.inputs.values())].append(number)
@@ -64,7 +65,7 @@ def read_prefixes(network: Any, forward: Callable[..., Any], starts: Sequence[St
     for numbers in by_shape.values():
         cache = DynamicCache()
         inputs = _batch([starts[number] for number in numbers])
-        forward(**inputs, past_key_values=cache, use_cache=True, logits_to_keep=1)
+        forward(**inputs, past_key_values=cache, use_cache=True, logits_to_keep=no_logits)
         parts.append([(_end_to_end(keys), _end_to_end(values)) for keys, values in layers_of(cache)])
         # Qwen-VL counts an image's rows and columns, not its tokens, and keeps the difference.
         shifts = getattr(network.base_model, "rope_deltas", None)
