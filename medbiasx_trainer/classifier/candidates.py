@@ -30,7 +30,7 @@ class Candidates:
         self.vectors: dict[str, Tensor] = {}
 
     def best(self, probabilities: Tensor, offered: Sequence[str]) -> str | None:
-        """The likeliest of the offered texts, given the probability of each learned answer. `None` if it cannot tell."""
+        """The likeliest offered text, given the probability of each learned answer. `None` if it cannot tell."""
         labels = {text: self.labels.get(normalize_answer(text)) for text in offered if text.strip()}
         known = {text: label for text, label in labels.items() if label is not None}
         if len(known) == len(labels) or self.model.text_encoder is None:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from seqa_bench.models.huggingface.attention import Blocks
-from seqa_bench.models.huggingface.prefixes import Start, cache_of, layers_of, read_prefixes
+from seqa_bench.models.huggingface.prefixes import Start, cache_arguments, cache_of, layers_of, read_prefixes
 
 PRUNE_BELOW = 0.7
 """The cache is cut down once less than this share of it belongs to replies that are still running."""
@@ -41,7 +41,7 @@ class Pack:
         endings: Sequence[Ending],
         forward: Callable[..., Any] | None = None,
     ) -> None:
-        self.forward, self.device = forward or network, network.device
+        self.network, self.forward, self.device = network, forward or network, network.device
         prefixes = read_prefixes(network, self.forward, starts)
         self.cache = cache_of(prefixes.layers)
         self.tree = tree = _Tree(endings)
@@ -109,8 +109,7 @@ class Pack:
             position_ids=self.positions[None, -len(tokens) :],
             attention_mask=unused_mask,
             blocks=Blocks(sees, self.positions),
-            past_key_values=self.cache,
-            use_cache=True,
+            **cache_arguments(self.network, self.cache),
             logits_to_keep=logits_to_keep,
         ).logits[0]
 

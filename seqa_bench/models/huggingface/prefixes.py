@@ -65,7 +65,7 @@ def read_prefixes(network: Any, forward: Callable[..., Any], starts: Sequence[St
     for numbers in by_shape.values():
         cache = DynamicCache()
         inputs = _batch([starts[number] for number in numbers])
-        forward(**inputs, past_key_values=cache, use_cache=True, logits_to_keep=no_logits)
+        forward(**inputs, **cache_arguments(network, cache), logits_to_keep=no_logits)
         parts.append([(_end_to_end(keys), _end_to_end(values)) for keys, values in layers_of(cache)])
         # Qwen-VL counts an image's rows and columns, not its tokens, and keeps the difference.
         shifts = getattr(network.base_model, "rope_deltas", None)
@@ -74,6 +74,12 @@ def read_prefixes(network: Any, forward: Callable[..., Any], starts: Sequence[St
             places[number], end = range(end, end + length), end + length
             next_positions[number] = length if shifts is None else length + int(shifts[row])
     return Prefixes(_joined_layers(parts), places, next_positions)
+
+
+def cache_arguments(network: Any, cache: Any) -> dict[str, Any]:
+    """Transformers renamed this argument in 5.24, and vLLM holds many users below that release."""
+    name = "cache" if "cache" in signature(type(network).forward).parameters else "past_key_values"
+    return {name: cache, "use_cache": True}
 
 
 def layers_of(cache: Any) -> Layers:
