@@ -17,7 +17,7 @@ from medbiasx_trainer.loop.building import build_trainer
 from medbiasx_trainer.loop.saving import save_trained
 from medbiasx_trainer.presets import preset_arguments
 from seqa_core.errors import SeqaError
-from seqa_core.notes import show_notes
+from seqa_core.notes import show_details, show_notes
 from seqa_core.writes import check_writable, read_manifest, write_manifest
 
 
@@ -25,6 +25,7 @@ from seqa_core.writes import check_writable, read_manifest, write_manifest
 class DataArguments:
     data: str = field(default="demo", metadata={"help": "A dataset's name or folder."})
     preset: str = field(default="default", metadata={"help": "The recipe that the other flags change."})
+    verbose: bool = field(default=False, metadata={"help": "Print every figure that training logs."})
     source: list[str] = field(
         default_factory=list, metadata={"help": "Local source files of a named dataset.", "aliases": ["--from"]}
     )
@@ -49,6 +50,8 @@ def _arguments() -> tuple[DataArguments, MedBiasXArguments, ModelArguments]:
 
 
 def _train(data: DataArguments, args: MedBiasXArguments, model_args: ModelArguments) -> None:
+    if data.verbose:
+        show_details()
     out = Path(args.output_dir)
     with args.main_process_first():
         corpus = seqa_datasets.read(data.data, data.source)

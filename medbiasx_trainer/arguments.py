@@ -35,7 +35,8 @@ def option(default: Any, help: str) -> Any:
 class MedBiasXArguments(TrainingArguments):
     """`TrainingArguments` with the choice of method, and with defaults that suit a small model on frozen features.
 
-    Each field below has its meaning beside it. A setting that the method would ignore is refused.
+    Each field below has its meaning beside it, which `python -m medbiasx_trainer --help` prints. A setting that the
+    method would ignore is refused.
 
     >>> MedBiasXArguments("runs/model", method="ce", swap_weight=3, prior="balanced").method
     'ce'

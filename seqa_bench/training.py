@@ -10,6 +10,7 @@ from typing import Any
 
 from seqa_bench.display.models import spread_of
 from seqa_bench.models.asking import is_main_process
+from seqa_bench.models.saved import VALIDATION_LABEL
 from seqa_core import __version__
 from seqa_core.cache import cache_folder, digest, file_digest
 from seqa_core.errors import SeqaError
@@ -55,6 +56,16 @@ class Recipe:
         for name, advice in NOT_SETTINGS.items():
             if name in self.settings:
                 raise SeqaError(f"{name} cannot be given with --set. {advice}")
+
+    @property
+    def name(self) -> str:
+        """What tables call the model."""
+        method = getattr(self.method, "__name__", self.method)
+        if self.model:
+            name = "LoRA" if method in (None, "ce") else f"LoRA with {method}"
+        else:
+            name = method or "medbiasx"
+        return name + VALIDATION_LABEL if self.settings.get("train_on_validation") else name
 
     def key(self, corpus: Corpus) -> str:
         """Equal keys give equal models. A local file counts by its content, since it may change under its name."""

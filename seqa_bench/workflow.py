@@ -75,7 +75,7 @@ def run(
 def _test(questions: Questions, recipes: dict[Path, Recipe], out: Path) -> None:
     recipe = next(iter(recipes.values()))
     options = Options(tiles=recipe.settings.get("tiles", True))
-    method = "LoRA" if recipe.model else getattr(recipe.method, "__name__", recipe.method or "medbiasx")
+    method = recipe.name
     tested = [(out / "before", recipe.model, "before")] if recipe.model else []
     for folder, each in recipes.items():
         tested.append((folder, str(folder / "model"), method if folder == out else f"{method}, seed {each.seed}"))
@@ -83,9 +83,7 @@ def _test(questions: Questions, recipes: dict[Path, Recipe], out: Path) -> None:
     for folder, source, name in tested:
         (model,) = load_models([source], options)
         model.name = name
-        replies[name] = plan.ask(model, questions)
-        model.release()
-        files.write_replies(replies[name], folder)
+        replies[name] = testing.ask_and_write(model, plan, questions, folder)
     assessments = testing.assess(replies, questions)
     scores = testing.summary(assessments, questions)
     scores["method"] = method

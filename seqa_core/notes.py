@@ -25,3 +25,8 @@ def show_notes() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+
+
+def show_details() -> None:
+    """Also print every figure that training logs. This is what `--verbose` does."""
+    log.setLevel(logging.DEBUG)

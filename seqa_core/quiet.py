@@ -4,6 +4,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
+from typing import Any
+
+SLOW_SECONDS = 3
 
 
 @contextmanager
@@ -16,6 +19,21 @@ def without_loading_bars(library_logging: ModuleType) -> Iterator[None]:
     finally:
         if were_shown:
             library_logging.enable_progress_bar()
+
+
+@contextmanager
+def only_slow_weight_bars() -> Iterator[None]:
+    """Within a block, transformers shows its bar for loading or saving weights only once that takes a while."""
+    from transformers import logging
+
+    def late_bar(make_bar: Any, args: tuple[Any, ...], settings: dict[str, Any]) -> Any:
+        return make_bar(*args, **settings | {"delay": SLOW_SECONDS, "leave": False})
+
+    earlier = logging.set_tqdm_hook(late_bar)
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(earlier)
 
 
 def ignore_warnings_of(package: str) -> None:

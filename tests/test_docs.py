@@ -18,6 +18,7 @@ def test_a_pages_snippets_run(page, python, seqa, tiny, tiny_flags, models, hub,
     Path("scan.png").write_bytes(Path(demo.rows["image"][0]).read_bytes())
     text = re.sub(r" --from \S+", "", page.read_text(encoding="utf-8"))
     text = re.sub(r"(?<![\w/-])(slake|vqa-rad)(-ld)?(?![\w/-])", "demo", text)
+    text = text.replace("seqa/slake-ld", "seqa/demo")
     text = text.replace("Salesforce/blip-vqa-base", models["blip"]).replace(
         "HuggingFaceTB/SmolVLM-256M-Instruct", models["chat"]
     )
@@ -34,7 +35,7 @@ def test_a_pages_snippets_run(page, python, seqa, tiny, tiny_flags, models, hub,
                     arguments += ["--set=max_steps=2", *tiny_flags * ("--model" not in arguments)]
                 seqa(*arguments, **hub.environment if arguments[0] == "push" else {})
             else:  # Set-up, which CI does itself.
-                assert program in ("source", "pip", "scripts/test.sh")
+                assert program in ("source", "pip", "hf", "scripts/test.sh")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,8 +11,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("seqa_core", "seqa_metrics", "seqa_datasets", "medbiasx_trainer", "seqa_bench")
-NOT_CHECKED = ("medbiasx_trainer", "seqa_bench.models")
-"""The starts of the dotted paths of names that are let off."""
 
 _PACKAGE = f"(?:{'|'.join(PACKAGES)})"
 IMPORT = re.compile(rf"^from ({_PACKAGE}[\w.]*) import ([\w, ]+)", re.MULTILINE)
@@ -52,6 +50,9 @@ def gaps(public):
     described = {
         name for names in re.findall(r"^ +([\w*, ]+):", arguments, re.MULTILINE) for name in re.findall(r"\w+", names)
     }
+    for field in getattr(public, "__dataclass_fields__", {}).values():
+        if field.metadata.get("help"):  # As in `TrainingArguments`, whose `--help` shows it.
+            described.add(field.name)
     found = [f"the argument {name}" for name in own_parameters(public) if name not in described]
     gives_a_result = not inspect.isclass(public) and inspect.signature(public).return_annotation not in (None, "None")
     if gives_a_result and "Returns:" not in text:
@@ -69,11 +70,7 @@ def test_every_public_name_has_its_arguments_its_result_and_an_example():
         if inspect.isclass(each) or inspect.isroutine(each)
     }
     assert "seqa_metrics.consistency.tar_sc" in public and "seqa_bench.evaluation.testing.evaluate_models" in public
-    lacking = [
-        f"{path} lacks {', '.join(gaps(each))}"
-        for path, each in sorted(public.items())
-        if gaps(each) and not path.startswith(NOT_CHECKED)
-    ]
+    lacking = [f"{path} lacks {', '.join(gaps(each))}" for path, each in sorted(public.items()) if gaps(each)]
     assert not lacking, "\n".join(lacking)
 
 

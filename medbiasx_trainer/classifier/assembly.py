@@ -19,6 +19,7 @@ from medbiasx_trainer.classifier.modeling import MedVqaModel
 from medbiasx_trainer.classifier.processing import MedVqaProcessor, word_tokenizer
 from medbiasx_trainer.loop.columns import answer_list
 from seqa_core.errors import SeqaError, choose, first_line
+from seqa_core.quiet import only_slow_weight_bars
 
 
 @dataclass
@@ -96,12 +97,13 @@ def new_model(train: pl.DataFrame, args: ModelArguments) -> tuple[MedVqaModel, M
     if model.text_encoder:
         model.text_encoder.backbone = text.requires_grad_(not args.freeze_text_backbone)  # type: ignore[union-attr]
         vectors = text_vectors(model.text_encoder, processor.tokens(answers))
-        model.heads.meanings.copy_(F.normalize(vectors - vectors.mean(0), dim=-1))
+        model.heads.answer_vectors.copy_(F.normalize(vectors - vectors.mean(0), dim=-1))
     elif args.word_vectors:
         _load_word_vectors(Path(args.word_vectors), tokenizer.get_vocab(), model.get_parameter("reader.words.weight"))
     return model.eval(), processor
 
 
+@only_slow_weight_bars()
 def _backbone(name: str, preprocessor: Any) -> tuple[Any, Any]:
     try:
         backbone = AutoModel.from_pretrained(name, use_safetensors=True, use_kernels=False, dtype="float32")
@@ -124,6 +126,7 @@ def _load_word_vectors(path: Path, vocabulary: dict[str, int], table: torch.Tens
         raise SeqaError(f"{path} has no vector of {table.shape[1]} numbers for any training word. Set word_size.")
 
 
+@only_slow_weight_bars()
 def saved_model(folder: str | Path) -> tuple[MedVqaModel, MedVqaProcessor]:
     try:
         model = MedVqaModel.from_pretrained(folder, use_safetensors=True, use_kernels=False)

@@ -19,6 +19,17 @@ class MedVqaConfig(PreTrainedConfig):
         prior: Picks the head that answers: `same`, `balanced`, `reversed` or `average`. Format 1 has none.
         prior_reason: Why training chose that prior.
         trained_priors: The priors whose heads were trained.
+        fusion: How question and image join: `glimpse`, `updn`, `san`, `mfb` or `ban`.
+        grid_size: Regions along each side of the image.
+        glimpses: Attention maps, for every fusion but `updn`.
+        vocab_size, word_size: The number and the width of the GRU's word vectors.
+        hidden_size: The width of the question vector and of the joint feature.
+        dropout, input_dropout: The dropout in the heads, and that on what the encoders give.
+        image_noise: In training, how much of another image's features is added to each image's.
+        augmentation: In training, how far each image is turned, zoomed and lit anew, from 0 to 1.
+        image_mean, image_std: How the pixels were normalised, which augmentation must undo.
+        answers_from_question: Whether `seqa` may answer with one of a question's own alternatives.
+        format_version: The version of the saved format.
 
     >>> MedVqaConfig(id2label={0: "no", 1: "yes"}).num_labels
     2

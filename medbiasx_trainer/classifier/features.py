@@ -18,7 +18,9 @@ from seqa_core.notes import progress
 from seqa_core.writes import replacing_file
 
 BATCH_SIZE = 8
+TEXT_BATCH_SIZE = 128
 FORMAT_VERSION = 1
+"""Raise it whenever the encoder's output changes, or cached features go stale."""
 
 
 def image_features(encoder: ImageEncoder, processor: MedVqaProcessor, images: Mapping[str, str]) -> Tensor:
@@ -49,7 +51,8 @@ def text_states(encoder: TextEncoder, tokens: Tokens) -> Tensor:
     """A float16 state for each token. Texts of one length go together, unpadded."""
     lengths, device = tokens.lengths, next(encoder.parameters()).device
     states = torch.empty(len(tokens.ids), encoder.size, dtype=torch.float16, device=device)
-    batches = [texts for length in lengths.unique() for texts in (lengths == length).nonzero()[:, 0].split(128)]
+    by_length = [(lengths == length).nonzero()[:, 0] for length in lengths.unique()]
+    batches = [texts for same_length in by_length for texts in same_length.split(TEXT_BATCH_SIZE)]
     encoder.eval()
     for texts in progress(batches, "Encoding questions"):
         inputs = {name: values.to(device) for name, values in tokens.padded(texts).items()}

@@ -16,6 +16,8 @@ JOINT_TEMPERATURE = 0.15
 """RMLVQA's temperature on the joint head's logits."""
 COSINE_SCALE = 20.0
 TEXT_VECTOR_SCALE = 3.0
+SMALLEST_NORM = 1e-4
+"""Torch's own floor under a vector's length is 0 in float16."""
 PRIORS = list(HEADS)
 
 
@@ -32,6 +34,9 @@ class AnswerOutput(ModelOutput):
         features: The joint feature.
         directions: A unit vector for each answer.
         attention: The weight of each image region, if the network has any.
+
+    >>> list(AnswerHeads(hidden_size=8, num_answers=3)(torch.randn(2, 8), torch.randn(2, 8)))
+    ['logits', 'question_logits', 'cosines', 'features', 'directions']
     """
 
     scores: Tensor | None = None
@@ -53,7 +58,7 @@ class AnswerHeads(nn.Module):
         hidden_size: The width of the network's joint feature and of its question feature.
         num_answers: How many answers there are to choose from.
         dropout: The dropout within the joint and swap heads.
-        meaning_size: If above 0, fill the buffer `meanings` with a unit text vector of this size for each answer.
+        text_size: If above 0, fill `answer_vectors` with a unit text vector of this size for each answer.
             Answers that read alike then share what is learned.
 
     >>> heads = AnswerHeads(hidden_size=8, num_answers=3).eval()
@@ -65,21 +70,26 @@ class AnswerHeads(nn.Module):
     prior_index: Tensor
     meanings: Tensor
 
-    def __init__(self, hidden_size: int, num_answers: int, dropout: float = 0.2, meaning_size: int = 0) -> None:
+    def __init__(self, hidden_size: int, num_answers: int, dropout: float = 0.2, text_size: int = 0) -> None:
         super().__init__()
-        self.hidden, self.joint, self.meaning = _classifier_layers(hidden_size, num_answers, dropout, meaning_size)
+        self.hidden, self.joint, self.meaning = _classifier_layers(hidden_size, num_answers, dropout, text_size)
         self.question = nn.Sequential(linear(hidden_size, hidden_size), nn.GELU(), linear(hidden_size, num_answers))
         self.directions = nn.Parameter(nn.init.xavier_uniform_(torch.empty(num_answers, hidden_size)))
         self.swap: nn.ModuleList | None = nn.ModuleList(
-            _classifier_layers(hidden_size, num_answers, dropout, meaning_size)  # type: ignore[arg-type]
+            _classifier_layers(hidden_size, num_answers, dropout, text_size)  # type: ignore[arg-type]
         )
         self.register_buffer("prior_index", torch.tensor(0))
-        self.register_buffer("meanings", torch.zeros(num_answers, meaning_size))
+        self.register_buffer("meanings", torch.zeros(num_answers, text_size))
         self.trains_swap_head = False
         self.protects_joint_head = False
         """Whether the swap and cosine heads must make do with the features as the joint head shapes them."""
         self.shares_question_gradient = False
         self.register_load_state_dict_pre_hook(format1.adapt_to_saved_weights)
+
+    @property
+    def answer_vectors(self) -> Tensor:
+        """A text vector for each answer. Saved weights call it `meanings`, and the layer that leads to it `meaning`."""
+        return self.meanings
 
     @property
     def prior(self) -> str:
@@ -101,7 +111,7 @@ class AnswerHeads(nn.Module):
         outputs = {
             "logits": self._classify(features, self.hidden, self.joint, self.meaning),
             "question_logits": self.question(question_features),
-            "cosines": F.linear(F.normalize(shared_features, dim=-1, eps=1e-4), directions),
+            "cosines": F.linear(F.normalize(shared_features, dim=-1, eps=SMALLEST_NORM), directions),
             "features": features,
             "directions": directions,
         }
@@ -126,20 +136,20 @@ class AnswerHeads(nn.Module):
             case _:
                 return logits.softmax(-1)
 
-    def _classify(self, features: Tensor, hidden: nn.Module, output: nn.Module, meaning: nn.Module | None) -> Tensor:
+    def _classify(self, features: Tensor, hidden: nn.Module, output: nn.Module, to_text: nn.Module | None) -> Tensor:
         states = hidden(features)
-        if meaning is None:
+        if to_text is None:
             return output(states)
-        return output(states) + TEXT_VECTOR_SCALE * meaning(states) @ self.meanings.T
+        return output(states) + TEXT_VECTOR_SCALE * to_text(states) @ self.answer_vectors.T
 
 
 def _classifier_layers(
-    hidden_size: int, num_answers: int, dropout: float, meaning_size: int
+    hidden_size: int, num_answers: int, dropout: float, text_size: int
 ) -> tuple[nn.Module, nn.Module, nn.Module | None]:
     """A hidden layer, the layer from it to the answers, and perhaps one from it to the answers' text vectors."""
     wide = 2 * hidden_size
     hidden = nn.Sequential(linear(hidden_size, wide), nn.GELU(), nn.Dropout(dropout))
-    return hidden, linear(wide, num_answers), nn.Linear(wide, meaning_size, bias=False) if meaning_size else None
+    return hidden, linear(wide, num_answers), nn.Linear(wide, text_size, bias=False) if text_size else None
 
 
 def _average(logits: Tensor, cosines: Tensor) -> Tensor:

@@ -7,7 +7,8 @@ from transformers import AutoModel, PreTrainedModel
 from medbiasx_trainer.classifier import format1
 from medbiasx_trainer.classifier.augmentation import random_views
 from medbiasx_trainer.classifier.configuration import MedVqaConfig
-from medbiasx_trainer.classifier.fusions import FUSIONS, Regions
+from medbiasx_trainer.classifier.fusions import FUSIONS
+from medbiasx_trainer.classifier.fusions.inputs import Regions
 from medbiasx_trainer.classifier.heads import AnswerHeads, AnswerOutput
 from medbiasx_trainer.classifier.image_encoder import ImageEncoder
 from medbiasx_trainer.classifier.question_encoders import StateReader, TextEncoder, WordReader

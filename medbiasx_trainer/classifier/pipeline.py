@@ -10,7 +10,11 @@ from seqa_core.errors import SeqaError
 
 
 class MedicalVqaPipeline(Pipeline):
-    """Answers a question about an image, as `[{"answer": ..., "score": ...}, ...]` with the best first."""
+    """Answers a question about an image, as `[{"answer": ..., "score": ...}, ...]` with the best first.
+
+    Example:
+        `pipeline("medical-vqa", model="runs/model")(image="scan.png", question="Is there a lesion?", top_k=2)`
+    """
 
     _load_processor = True
     _load_image_processor = _load_video_processor = _load_feature_extractor = _load_tokenizer = False

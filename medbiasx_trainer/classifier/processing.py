@@ -15,6 +15,8 @@ from seqa_core.images import ImageLike, open_image
 
 PAD_ID, UNKNOWN_ID = 0, 1
 MAX_QUESTION_TOKENS = 512
+TEXTS_AT_ONCE = 4096
+"""The tokenizer's own result is large."""
 
 
 class Tokens:
@@ -30,11 +32,20 @@ class Tokens:
     def padded(self, texts: Tensor) -> dict[str, Tensor]:
         places = self.places(texts)
         mask = (torch.arange(places.shape[1]) < self.lengths[texts, None]).long()
-        return {"input_ids": self.ids[places] * mask, "attention_mask": mask}
+        return {"input_ids": self.ids[places].long().masked_fill(mask == 0, PAD_ID), "attention_mask": mask}
 
 
 class MedVqaProcessor(ProcessorMixin):
-    """Images are resized whole, never cropped or flipped: a finding may lie at the edge, and sides matter."""
+    """Images are resized whole, never cropped or flipped: a finding may lie at the edge, and sides matter.
+
+    Args:
+        image_processor: Resizes and normalises the images.
+        tokenizer: The text backbone's, or one that knows train's words.
+        **kwargs: As for `transformers.ProcessorMixin`.
+
+    Example:
+        `model(**AutoProcessor.from_pretrained("runs/model")("scan.png", "Is there a lesion?"))`
+    """
 
     def __init__(self, image_processor: Any = None, tokenizer: Any = None, **kwargs: Any) -> None:
         super().__init__(image_processor, tokenizer, **kwargs)
@@ -54,8 +65,8 @@ class MedVqaProcessor(ProcessorMixin):
 
     def tokens(self, questions: Sequence[str] | pl.Series) -> Tokens:
         ids, lengths = list[Tensor](), list[int]()
-        for start in range(0, len(questions), 4096):  # The tokenizer's own result is large.
-            part = list(questions[start : start + 4096])
+        for start in range(0, len(questions), TEXTS_AT_ONCE):
+            part = list(questions[start : start + TEXTS_AT_ONCE])
             encoded = self.tokenizer(part, return_token_type_ids=False, return_attention_mask=False)["input_ids"]
             for question, tokens in zip(part, encoded, strict=True):
                 if not question.strip() or not 0 < len(tokens) <= MAX_QUESTION_TOKENS:

@@ -9,7 +9,7 @@ from torch.nn.utils import rnn
 from transformers import AutoConfig, AutoModel
 
 from medbiasx_trainer.classifier.configuration import MedVqaConfig
-from medbiasx_trainer.classifier.fusions import Question
+from medbiasx_trainer.classifier.fusions.inputs import Question
 from medbiasx_trainer.classifier.layers import Pretrained, normed
 from medbiasx_trainer.classifier.processing import PAD_ID, UNKNOWN_ID
 
@@ -36,7 +36,7 @@ class StateReader(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> Question:
         tokens = self.tokens(states.to(self.tokens.weight.dtype))
-        strongest = (tokens - 1e4 * ~mask[..., None]).max(1).values
+        strongest = tokens.masked_fill(~mask[..., None], -torch.inf).max(1).values
         return Question(F.gelu(normed(self.vector(strongest))), tokens, mask)
 
 

@@ -12,6 +12,7 @@ from transformers import PreTrainedModel, Trainer, TrainerCallback
 from medbiasx_trainer.loop.saving import push_trained
 from seqa_core.cache import is_sealed, seal
 from seqa_core.errors import SeqaError
+from seqa_core.quiet import only_slow_weight_bars
 from seqa_core.writes import write_json
 
 IDENTITY_FILE = "run.json"
@@ -56,6 +57,7 @@ class ResumableTrainer(Trainer):
         self._check_finite(logs.get("loss", 0))
         super().log(logs, start_time)
 
+    @only_slow_weight_bars()
     def save_model(self, output_dir: str | None = None, *args: Any, **kwargs: Any) -> None:
         self._check_finite()
         if self.is_in_train and isinstance(self.model, PreTrainedModel) and not self.is_sharded:

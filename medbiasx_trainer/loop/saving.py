@@ -8,6 +8,7 @@ from safetensors.torch import save_model
 
 from seqa_core.hub import publish
 from seqa_core.model_card import model_card
+from seqa_core.quiet import only_slow_weight_bars
 from seqa_core.writes import own_files, read_manifest, replacing_folder
 
 SETTINGS = ("seed", "num_train_epochs", "per_device_train_batch_size", "learning_rate", "world_size")
@@ -19,6 +20,7 @@ pipeline("medical-vqa", model=THIS_MODEL)(image="scan.png", question="Is the liv
 ```"""
 
 
+@only_slow_weight_bars()
 def save_trained(trainer: Any, folder: Path, facts: dict[str, Any]) -> None:
     """Write the model, its processor, its training log and a card, with no pickle among them."""
     args = trainer.args

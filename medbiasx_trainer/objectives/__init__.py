@@ -10,7 +10,7 @@ from medbiasx_trainer.objectives.rubi import Rubi
 from seqa_core.errors import SeqaError
 from seqa_core.registry import Registry
 
-__all__ = ["METHODS", "Method", "Targets", "Twins", "method_class", "token_method_class"]
+__all__ = ["METHODS", "Method", "Targets", "Twins"]
 
 METHODS = Registry(
     "method", {"ce": CrossEntropy, "rubi": Rubi, "lpf": Lpf, "gge": Gge, "rmlvqa": Rmlvqa, "medbiasx": MedBiasX}

@@ -21,9 +21,16 @@ Terms = dict[str, Tensor]
 
 
 class Twins(NamedTuple):
-    """A batch's image swaps: the model's outputs for them, and their labels and priors as in `Targets`.
+    """A batch's image swaps. A row's twins share one row's weight.
 
-    A row's twins share one row's weight. `is_rare` marks the batch's real rows that have a rare answer.
+    Args:
+        outputs: The model's outputs for the twins.
+        labels: The index of the rare answer that each twin is given.
+        priors: As in `Targets`.
+        is_rare: Marks the batch's real rows that have a rare answer.
+
+    Example:
+        `self.cross_entropy(targets.twins.outputs["swap_logits"], targets.twins)`, within a `Method`.
     """
 
     outputs: Outputs
@@ -41,6 +48,9 @@ class Targets(NamedTuple):
         epoch: How many epochs have passed.
         group_ids: Equal for the phrasings of one question, if the batch has several.
         twins: The batch's image swaps, if the run makes any.
+
+    >>> Targets(labels=torch.tensor([1]), priors=torch.tensor([[0.9, 0.1]]), epoch=0).twins is None
+    True
     """
 
     labels: Tensor

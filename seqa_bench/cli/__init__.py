@@ -1,5 +1,6 @@
 """The `seqa` command. It only parses, calls and prints, and each command imports what it needs when it runs."""
 
+import io
 import os
 import sys
 
@@ -36,6 +37,8 @@ for command in (
 
 def main() -> None:
     show_notes()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a redirected output cannot hold every path's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
         app()

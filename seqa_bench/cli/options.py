@@ -34,7 +34,7 @@ Prior = Annotated[
     str | None,
     Option(
         help="The answers that you expect in use, which picks our classifier's head: same (as in train), balanced or "
-        "reversed; or average, the authors' rule."
+        "reversed; or average, the authors' rule. In fine-tuning, balanced turns image swaps on."
     ),
 ]
 

@@ -11,17 +11,22 @@ from seqa_bench.cli.results import print_tables
 from seqa_bench.cli.testing import print_comparison
 from seqa_bench.display.scores import blind_table, main_tables
 from seqa_bench.display.table import Table
+from seqa_core.notes import show_details
 
 MAX_SEED = 2**32 - 1
 
 Method = Annotated[
     str | None,
-    Option(help="The loss: medbiasx, ce, rubi, lpf, gge, rmlvqa, or package.module:Name.", show_default="medbiasx"),
+    Option(
+        help="The loss: medbiasx, ce, rubi, lpf, gge, rmlvqa, or package.module:Name. --model takes ce or medbiasx.",
+        show_default="medbiasx; ce with --model",
+    ),
 ]
 Preset = Annotated[
     str | None,
     Option(
-        help="The recipe: default, best (slower) or paper (the paper's sizes and optimiser).", show_default="default"
+        help="The recipe: default, best (tunes the backbone: far slower) or paper (the paper's own).",
+        show_default="default",
     ),
 ]
 Model = Annotated[str | None, Option(help="Fine-tune this Hugging Face model with LoRA, in place of our classifier.")]
@@ -37,6 +42,7 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Any argument of the Trainer or model, as in fusion=ban; repeatable."),
 ]
+Verbose = Annotated[bool, Option("--verbose", help="Print every figure that training logs.")]
 
 
 def run(
@@ -57,6 +63,7 @@ def run(
     paraphraser: Paraphraser = "bank",
     count: Count = 10,
     groups: Groups = None,
+    verbose: Verbose = False,
 ) -> None:
     """Paraphrase a dataset, train a model, and test it as `seqa eval` does.
 
@@ -66,6 +73,8 @@ def run(
     from seqa_bench import workflow
     from seqa_bench.training import Recipe
 
+    if verbose:
+        show_details()
     changes = settings(setting, num_train_epochs=epochs, backbone=backbone, prior=prior)
     recipe, several = Recipe(method, preset, seed or 0, changes, model), _seed_list(seed, seeds)
     corpus = seqa_datasets.read(data, source, column_mapping(column), keep or ())
@@ -92,11 +101,14 @@ def train(
     epochs: Epochs = None,
     backbone: Backbone = None,
     setting: Settings = None,
+    verbose: Verbose = False,
 ) -> None:
     """Train a model on a dataset's train split. Run again after a kill, it resumes."""
     import seqa_datasets
     from seqa_bench import training
 
+    if verbose:
+        show_details()
     changes = settings(setting, num_train_epochs=epochs, backbone=backbone, prior=prior)
     recipe, several = training.Recipe(method, preset, seed or 0, changes, model), _seed_list(seed, seeds)
     corpus = seqa_datasets.read(data, source, column_mapping(column))

@@ -93,10 +93,7 @@ def evaluate_models(
             remove_results(folder)
         replies = {}
         for model in loaded:
-            replies[model.name] = plan.ask(model, questions)
-            model.release()
-            if folder:
-                write_replies(replies[model.name], folder / file_name(model.name))
+            replies[model.name] = ask_and_write(model, plan, questions, folder and folder / file_name(model.name))
         if not is_main_process():
             return {}
         assessments = assess(replies, questions, scorer, judge)
@@ -104,6 +101,15 @@ def evaluate_models(
         if folder:
             write_results(scores, assessments, corpus, folder)
     return scores
+
+
+def ask_and_write(model: Model, plan: Plan, questions: Questions, folder: Path | None) -> Replies:
+    """One model's replies. Its weights are then freed for the next."""
+    replies = plan.ask(model, questions)
+    model.release()
+    if folder:
+        write_replies(replies, folder)
+    return replies
 
 
 def with_rewrites(corpus: Corpus, paraphraser: str | Paraphraser = "bank", count: int = 10) -> Corpus:

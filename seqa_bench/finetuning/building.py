@@ -44,8 +44,8 @@ def lora_trainer(name: str, corpus: Corpus, args: LoraArguments) -> LoraTrainer:
     set_seed(args.seed)
     saved = SavedModel(name)
     generative = generative_model(saved.base, Options(tiles=args.tiles, dtype=_dtype(args)))
-    if not args.tiles and "tiles" not in generative.reads_options:
-        raise SeqaError(f"The setting tiles would be ignored: {generative.name} does not cut images into tiles.")
+    if not args.tiles and not isinstance(generative, Chat):
+        raise SeqaError(f"The setting tiles would be ignored: {generative.name} is no chat model. Remove it.")
     if has_several_images(train):
         generative.check_several_images()
     _fit_batches(args, generative, train)

@@ -28,6 +28,9 @@ def load_models(given: Sequence[ModelLike], options: Options) -> list[Model]:
             or a function from a list of images and a list of questions to their answers.
         options: Refused if one of them was changed that none of the models heeds.
 
+    Returns:
+        A `Model` for each, in the same order.
+
     >>> load_models([lambda images, questions: ["yes"] * len(questions)], Options())[0].name
     'lambda'
     """

@@ -13,6 +13,7 @@ from seqa_core.writes import read_manifest
 ADAPTER_SETTINGS = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
 MODEL_SETTINGS = "config.json"
+VALIDATION_LABEL = " (trained on validation too)"
 
 
 class SavedModel:
@@ -33,9 +34,12 @@ class SavedModel:
         if not self.is_local:
             return self.source
         folder = Path(self.source).resolve()
-        if read_manifest(folder.parent, "run") and (card := read_manifest(folder, "model").get("card")):
-            return card["method"]  # A run's folder is named after the user's table, which may identify.
-        return folder.name
+        name, card = folder.name, read_manifest(folder, "model").get("card")
+        if card and read_manifest(folder.parent, "run"):
+            name = card["method"]  # A run's folder is named after the user's table, which may identify.
+        if card and card["settings"].get("trained on") == "train and validation":
+            name += VALIDATION_LABEL
+        return name
 
     @property
     def is_adapter(self) -> bool:

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import datasets
+import polars as pl
 import pytest
 import torch
 from PIL import Image
@@ -26,6 +27,7 @@ from medbiasx_trainer import AnswerHeads, MedBiasXArguments, MedBiasXTrainer, at
 from medbiasx_trainer.classifier import processing
 from medbiasx_trainer.classifier.assembly import ModelArguments, new_model, saved_model
 from medbiasx_trainer.classifier.augmentation import random_views
+from medbiasx_trainer.classifier.candidates import Candidates
 from medbiasx_trainer.classifier.features import image_features
 from medbiasx_trainer.classifier.fusions import FUSIONS
 from medbiasx_trainer.classifier.image_encoder import pooled_regions
@@ -350,3 +352,22 @@ def test_questions_too_many_to_hold_are_encoded_in_each_batch(demo, new, monkeyp
     fresh, none = scores()
     assert states is not None and none is None
     torch.testing.assert_close(fresh, held, atol=1e-3, rtol=0)
+
+
+def test_an_answer_that_train_lacks_is_chosen_by_its_text(demo, trained):
+    trainer = trained(max_steps=1, answers_from_question=True)
+    model, processor = trainer.model, trainer.processing_class
+    answers = list(model.config.id2label.values())
+    candidates, sure_of = (
+        Candidates(model, processor, answers),
+        dict(zip(answers, torch.eye(len(answers)), strict=True)),
+    )
+    for side in ("left", "right"):
+        assert candidates.best(sure_of[side], ["left left", "right right"]) == f"{side} {side}"
+    assert candidates.best(sure_of["left"], ["right", "Left"]) == "Left"
+    assert candidates.from_question(sure_of["yes"], "Is the lesion solid or cystic?") in ("solid", "cystic")
+    assert candidates.from_question(sure_of["left"], "Is the lesion on the left or the right?") is None
+    assert candidates.from_question(sure_of["yes"], "Is there any mass or cyst?") is None
+    rows = demo.split("test").head(2).with_columns(options=pl.Series([["ulna", "radius"], None]))
+    chosen, plain = answer_rows(model, processor, rows, demo.image_digests)
+    assert chosen in ("ulna", "radius") and plain in answers

@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 import seqa_datasets
 from seqa_bench.cli.options import NAMES
 from seqa_bench.models import Options
+from seqa_bench.models.saved import SavedModel
 from seqa_bench.predictions import predict
 from seqa_bench.training import Recipe, train, train_seeds
 from seqa_bench.workflow import run
@@ -125,3 +126,12 @@ def test_help_and_scoring_load_no_torch(python, arguments):
 
 def test_help_lists_every_dataset():
     assert sorted(NAMES.split(", ")) == list(seqa_datasets.NAMES)
+
+
+def test_training_prints_its_figures_only_when_verbose(seqa, tiny_flags):
+    command = ["train", "demo", "--set=max_steps=2", "--set=train_on_validation=true", *tiny_flags]
+    quiet, verbose = seqa(*command, "--out=quiet"), seqa(*command, "--out=verbose", "--verbose")
+    assert quiet.stdout == "quiet\n" and "loss_ce" in verbose.stderr
+    assert not [word for word in ("{", "loss_ce", "Loading weights", "model shards") if word in quiet.stderr]
+    assert "loss_ce" in Path("quiet/trainer_state.json").read_text()
+    assert SavedModel("quiet").name == "quiet (trained on validation too)"

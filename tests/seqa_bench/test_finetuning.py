@@ -133,7 +133,6 @@ class ReadsCosines(Method):
         ({"method": "medbiasx", "prior": "reversed"}, "no head for the prior reversed"),
         ({"prior": "balanced"}, "takes image swaps"),
         ({"ecc_weight": 2}, "the method ce does not use it"),
-        ({"tiles": False}, "does not cut images into tiles"),
         ({"fusion": "ban"}, "Unknown setting for --model 'fusion'"),
     ],
     ids=str,

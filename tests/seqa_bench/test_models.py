@@ -109,9 +109,6 @@ def test_a_model_loads_with_a_dtype_and_a_device_map(models, examples):
 def test_an_option_that_no_model_heeds_is_refused(models):
     with pytest.raises(SeqaError, match="--instruction would be ignored: it does not apply to blip"):
         loaded(models["blip"], Options(instruction="Be brief."))
-    for options in (Options(thinking=True), Options(tiles=False)):
-        with pytest.raises(SeqaError, match="would be ignored: it does not apply to chat"):
-            loaded(models["chat"], options)
 
 
 def test_a_killed_job_goes_on_where_it_stopped(models, corpus, monkeypatch):

@@ -1,7 +1,7 @@
 """Ways to join a question with image regions. Each file is one."""
 
 from medbiasx_trainer.classifier.fusions import ban, glimpse, mfb, san, updn
-from medbiasx_trainer.classifier.fusions.inputs import Fusion, Question, Regions
+from medbiasx_trainer.classifier.fusions.inputs import Fusion
 
 FUSIONS: dict[str, type[Fusion]] = {
     "glimpse": glimpse.Glimpse,
@@ -10,5 +10,3 @@ FUSIONS: dict[str, type[Fusion]] = {
     "mfb": mfb.Mfb,
     "ban": ban.Ban,
 }
-
-__all__ = ["FUSIONS", "Fusion", "Question", "Regions"]

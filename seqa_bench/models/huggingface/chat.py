@@ -48,25 +48,19 @@ class Chat(Generative):
     """Each image and the start of its prompts are read once, and their cache serves all of its questions."""
 
     loader = AutoModelForImageTextToText
+    reads_options = (*Generative.reads_options, "instruction", "thinking", "tiles")
 
     def __init__(self, saved: SavedModel, options: Options) -> None:
         super().__init__(saved, options)
         if not self.processor.chat_template:
             raise SeqaError(f"{self.name} has no chat template. Evaluate it from Python, as a function.")
         self.dialogues = Dialogues(self.processor, options, self.as_text)
-        self.reads_options += ("instruction",)
-        if self.dialogues.can_switch_thinking:
-            self.reads_options += ("thinking",)
-        if self.dialogues.tiling_switches:
-            self.reads_options += ("tiles",)
-        self.version[-1] |= {name: getattr(options, name) for name in ("instruction", "thinking", "tiles")}
         self.can_pack: bool | None = None
         """Found out on the first example, by comparing its logits with those of the plain path."""
         # Some templates open the reasoning block themselves, and have no switch to close it.
         prompt = self.dialogues.text(Example(("",), "?"))
         self.opens_thinking = prompt.rfind(THINK) > prompt.rfind(END_OF_THINKING)
-        thinks = self.opens_thinking or (options.thinking and self.dialogues.can_switch_thinking)
-        if thinks and options.max_new_tokens is None:
+        if options.max_new_tokens is None and (options.thinking or self.opens_thinking):
             self.token_limit = THINKING_TOKENS
 
     @property

@@ -12,8 +12,10 @@ from seqa_bench.models.saved import SavedModel
 from seqa_core.devices import has_fast_bfloat16, processes
 from seqa_core.errors import SeqaError, first_line
 from seqa_core.extras import import_extra
+from seqa_core.quiet import only_slow_weight_bars
 
 
+@only_slow_weight_bars()
 def load_network(loader: Any, saved: SavedModel, options: Options) -> Any:
     """The network, with the LoRA adapter on it if `saved` is one."""
     settings = {"dtype": resolved_dtype(options), "device_map": options.device_map or {"": processes().device}}
