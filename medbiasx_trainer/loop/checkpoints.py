@@ -24,6 +24,8 @@ class ResumableTrainer(Trainer):
     `identity` holds what a checkpoint must share with this run to be resumed. `card_facts` go into the model's card.
     """
 
+    model_wrapped: Any
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.identity: dict[str, Any] = {"seed": self.args.seed}

@@ -27,7 +27,7 @@ def test_on_the_demo_the_default_finds_the_rare_answer_in_the_image(seqa):
         Path("runs/demo/report.html").read_text(),
         Path("runs/demo/model/README.md").read_text(),
     ):
-        assert model["rule"] in place
+        assert model["rule"] in " ".join(place.split())  # The terminal wraps its lines.
 
 
 def test_seeds_give_a_mean_and_spread_and_the_prior_can_change_at_prediction(seqa, tiny_flags):
