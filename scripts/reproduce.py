@@ -20,6 +20,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 import seqa_datasets
+from medbiasx_trainer.presets import PRESETS
 from seqa_bench.display.table import Table, markdown
 from seqa_bench.experiments import measure, measure_generative
 from seqa_bench.report.plots import histogram
@@ -173,7 +174,8 @@ def screening_table(name: str, corpus: seqa_datasets.Corpus) -> seqa_datasets.Co
 def result(row: Row, seed: int, out: Path, source: tuple[str, ...]) -> dict[str, Any] | None:
     """One trained model's figures for this row; `None` while another process is training it."""
     test = row.test or row.train
-    path = out / "results" / f"{row.train}-{digest(row.settings)[:8]}-{seed}.json"
+    recipe = PRESETS[row.settings.get("preset", "default")] | row.settings
+    path = out / "results" / f"{row.train}-{digest(recipe)[:8]}-{seed}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
         if not path.exists():

@@ -150,7 +150,7 @@ def train_seeds(corpus: Corpus, out: Path, recipe: Recipe, seeds: Sequence[int])
 def _fit(trainer: Any, compares_with_start: bool) -> None:
     if not compares_with_start or trainer.eval_dataset is None:
         trainer.train(resume_from_checkpoint=True)
-        if trainer.args.do_eval:
+        if trainer.args.do_eval and trainer.eval_dataset is not None:
             trainer.evaluate()
         return
     before = trainer.evaluate(metric_key_prefix="before")["before_loss"]

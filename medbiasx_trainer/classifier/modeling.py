@@ -1,5 +1,7 @@
 """The model: pretrained encoders, a fusion, and the answer heads."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
@@ -11,6 +13,7 @@ from medbiasx_trainer.classifier.fusions import FUSIONS
 from medbiasx_trainer.classifier.fusions.inputs import Regions
 from medbiasx_trainer.classifier.heads import AnswerHeads, AnswerOutput
 from medbiasx_trainer.classifier.image_encoder import ImageEncoder
+from medbiasx_trainer.classifier.layers import Pretrained
 from medbiasx_trainer.classifier.question_encoders import StateReader, TextEncoder, WordReader
 from medbiasx_trainer.classifier.rules import DEFAULT_RULE, Rule, requested_rule
 from seqa_core.errors import choose
@@ -30,6 +33,8 @@ class MedVqaModel(PreTrainedModel):
 
     config_class = MedVqaConfig
     base_model_prefix = "medvqa"
+    skips_frozen_encoders = False
+    """Whether `parameters` leaves them out. The Trainer asks for that, as it walks the parameters twice in a step."""
 
     def __init__(self, config: MedVqaConfig) -> None:
         super().__init__(config)
@@ -53,6 +58,14 @@ class MedVqaModel(PreTrainedModel):
         """Answer by the head for this prior: `same`, `balanced`, `reversed` or `average`."""
         trained_priors = self.config.trained_priors or [DEFAULT_RULE.prior]
         self.config.prior, self.config.prior_reason = requested_rule(prior, trained_priors)
+
+    def parameters(self, recurse: bool = True) -> Iterator[nn.Parameter]:
+        if not (self.skips_frozen_encoders and recurse):
+            yield from super().parameters(recurse)
+            return
+        for part in self.children():
+            if not (isinstance(part, Pretrained) and part.frozen):
+                yield from part.parameters()
 
     def _init_weights(self, module: nn.Module) -> None:
         """Keep PyTorch's own initial weights. The library's default would undo the weight norms."""

@@ -30,10 +30,10 @@ class _ProgressLine(TrainerCallback):
         if self.bar is not None:
             self.bar.update()
 
-    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **kwargs: Any) -> None:
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **kwargs: Any) -> None:
         if state.is_world_process_zero:
-            log.debug(", ".join(f"{name} {value:.4g}" for name, value in logs.items()))
-        self.figures |= {name: f"{logs[name]:.3f}" for name in SHOWN_FIGURES if name in logs}
+            log.debug(", ".join(f"{name} {_short(value)}" for name, value in logs.items()))
+        self.figures |= {name: _short(logs[name]) for name in SHOWN_FIGURES if name in logs}
         if self.bar is not None:
             self.bar.set_postfix(self.figures, refresh=False)
 
@@ -41,3 +41,8 @@ class _ProgressLine(TrainerCallback):
         if self.bar is not None:
             self.bar.close()
             self.bar = None
+
+
+def _short(value: Any) -> str:
+    """A user's `compute_metrics` may give more than numbers."""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

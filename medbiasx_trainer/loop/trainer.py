@@ -1,6 +1,7 @@
 """The Trainer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -8,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from medbiasx_trainer.arguments import MedBiasXArguments
-from medbiasx_trainer.classifier.configuration import MedVqaConfig
 from medbiasx_trainer.classifier.heads import AnswerHeads
+from medbiasx_trainer.classifier.modeling import MedVqaModel
 from medbiasx_trainer.classifier.rules import Rule
 from medbiasx_trainer.loop.choosing import first_rule, validated_rule
 from medbiasx_trainer.loop.columns import column_names, model_inputs, target_columns, with_defaults
@@ -83,7 +84,8 @@ class MedBiasXTrainer(MethodTrainer):
             heads.protects_joint_head = self._expects_dominance_to_stay()
             heads.shares_question_gradient = self.method.shares_question_gradient
         self._set_rule(self._first_rule)
-        result = super().train(*args, **kwargs)
+        with self._skipping_frozen_encoders():
+            result = super().train(*args, **kwargs)
         if self._has_validation_to_choose_by:
             self._set_rule(validated_rule(self._first_rule, *self._validation_results()))
         if heads and self.is_world_process_zero():
@@ -106,6 +108,18 @@ class MedBiasXTrainer(MethodTrainer):
         optimizer = super().create_optimizer(*args, **kwargs)
         slow_down_encoders(optimizer, self.model, self.args.encoder_learning_rate, self.args.encoder_rate_decay)
         return optimizer
+
+    @contextmanager
+    def _skipping_frozen_encoders(self) -> Iterator[None]:
+        """A wrapper that spreads the model over several processes must see every parameter."""
+        if not isinstance(self.model, MedVqaModel) or self.args.world_size > 1:
+            yield
+            return
+        self.model.skips_frozen_encoders = True
+        try:
+            yield
+        finally:
+            self.model.skips_frozen_encoders = False
 
     @property
     def _has_validation_to_choose_by(self) -> bool:
@@ -143,7 +157,8 @@ class MedBiasXTrainer(MethodTrainer):
         self.rule = rule
         if heads := self.heads:
             heads.prior = rule.prior
-        if isinstance(config := getattr(self.model, "config", None), MedVqaConfig):
+        if isinstance(self.model, MedVqaModel):
+            config = self.model.config
             config.prior, config.prior_reason, config.trained_priors = *rule, self.trained_priors
 
     @torch.no_grad()

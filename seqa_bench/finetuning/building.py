@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 import torch
+from safetensors import safe_open
 from transformers import set_seed
 
 from medbiasx_trainer.loop.building import holds_validation_out, training_rows
@@ -22,7 +23,7 @@ from seqa_bench.models import Options
 from seqa_bench.models.huggingface.chat import Chat
 from seqa_bench.models.huggingface.generative import Generative
 from seqa_bench.models.huggingface.loading import generative_model
-from seqa_bench.models.saved import SavedModel
+from seqa_bench.models.saved import ADAPTER_WEIGHTS, SavedModel
 from seqa_core.errors import SeqaError
 from seqa_core.extras import import_extra
 from seqa_core.notes import log
@@ -86,7 +87,7 @@ def _dtype(args: LoraArguments) -> str:
         return "bfloat16"
     if args.fp16:
         return "float16"
-    return "float32" if args.use_cpu else "auto"
+    return "float32"
 
 
 def _fit_batches(args: LoraArguments, generative: Generative, train: pl.DataFrame) -> None:
@@ -103,6 +104,13 @@ def _with_adapter(network: Any, saved: SavedModel, args: LoraArguments) -> Any:
     import peft
 
     if saved.is_adapter:
+        if any(NOT_ADAPTED.search(name) for name in _adapted_layers(saved)):
+            raise SeqaError(
+                f"{saved.source} adapts more than the language layers, which are all that we train. Merge it into its "
+                "model with peft's merge_and_unload, save that, and fine-tune the saved model."
+            )
+        if args.lora_rank not in (LoraArguments.lora_rank, saved.settings.get("r")):
+            raise SeqaError("The setting lora_rank would be ignored: an adapter keeps its own rank. Remove it.")
         return peft.PeftModel.from_pretrained(network, saved.source, is_trainable=True)
     layers = [name for name, module in network.named_modules() if isinstance(module, torch.nn.Linear)]
     adapted = [name for name in layers if not NOT_ADAPTED.search(name)]
@@ -113,6 +121,11 @@ def _with_adapter(network: Any, saved: SavedModel, args: LoraArguments) -> Any:
         str(Path(saved.source).resolve()) if saved.is_local else saved.source
     )
     return model
+
+
+def _adapted_layers(adapter: SavedModel) -> list[str]:
+    with safe_open(adapter.settings_path.with_name(ADAPTER_WEIGHTS), framework="pt") as weights:
+        return list(weights.keys())
 
 
 def _wants_swaps(swapper: Swapper, corpus: Corpus, args: LoraArguments, rows: Rows) -> bool:

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import peft
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -107,6 +108,16 @@ def test_lora_lowers_the_validation_loss_and_can_be_trained_further(models, corp
     assert "# LoRA with ce on demo" in Path("tuned/README.md").read_text()
     card = Path("more/README.md").read_text()
     assert "LoRA with medbiasx without RMLVQA" in card and "| loss terms | ce, ecc, ddc" in card
+
+
+def test_an_adapter_that_cannot_be_trained_as_asked_is_refused(new, models):
+    (model,) = load_models([models["chat"]], Options())
+    peft.get_peft_model(model.network, peft.LoraConfig(target_modules=["q_proj"])).save_pretrained("with-tower")
+    with pytest.raises(SeqaError, match="adapts more than the language layers"):
+        new("with-tower")
+    new(lora_rank=4).model.save_pretrained("small")
+    with pytest.raises(SeqaError, match="lora_rank would be ignored"):
+        new("small", lora_rank=64)
 
 
 def test_images_are_swapped_only_where_the_prior_is_expected_to_change(new, corpus):

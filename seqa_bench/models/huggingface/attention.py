@@ -10,11 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface, AttentionMaskInterface
 
 IMPLEMENTATION = "seqa_blocks"
 BLOCKS_PER_PROMPT = 2
 """For as many keys as the longest prompt has. Smaller blocks waste fewer products, but gather the prefix more often."""
+KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""cuDNN's is left out: it makes a plan for each new shape, and nearly every pack has one."""
 _plain_attention = AttentionInterface()["sdpa"]
 
 
@@ -66,7 +69,8 @@ def block_attention(
         weights = ((queries * scale) @ keys.mT).add_(mask).softmax(-1)
         attended = F.dropout(weights, dropout).to(values.dtype) @ values
     else:
-        attended = F.scaled_dot_product_attention(queries, keys, values, mask, dropout, scale=scale)
+        with sdpa_kernel(KERNELS):
+            attended = F.scaled_dot_product_attention(queries, keys, values, mask, dropout, scale=scale)
     by_query = attended.unflatten(2, (groups, blocks.size)).permute(1, 3, 0, 2, 4)
     return by_query.flatten(0, 1).flatten(1, 2).index_select(0, blocks.places.to(query.device))[None], None
 

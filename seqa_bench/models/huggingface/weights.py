@@ -1,5 +1,6 @@
 """Loads weights and processors: from safetensors only, with no code from the Hub and none of its kernels."""
 
+import gc
 import json
 from typing import Any
 
@@ -18,6 +19,7 @@ from seqa_core.quiet import only_slow_weight_bars
 @only_slow_weight_bars()
 def load_network(loader: Any, saved: SavedModel, options: Options) -> Any:
     """The network, with the LoRA adapter on it if `saved` is one."""
+    gc.collect()  # A finished Trainer holds its network in a cycle, and the device may not have room for two.
     settings = {"dtype": resolved_dtype(options), "device_map": options.device_map or {"": processes().device}}
     if options.quantization:
         settings["quantization_config"] = _quantization(options.quantization)
