@@ -102,6 +102,7 @@ class MedVqaModel(PreTrainedModel):
         return outputs
 
 
+@torch.compiler.disable  # Compiling fails on an index that is a random permutation.
 def _with_noise(features: Tensor, strength: float) -> Tensor:
     """Add to each image a share of what sets another apart, so that the model cannot learn its images by heart."""
     others = features[torch.randperm(len(features), device=features.device)]

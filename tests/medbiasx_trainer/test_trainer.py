@@ -100,7 +100,8 @@ def test_the_saved_folder_answers_on_its_own_as_the_trained_model_did(demo, tiny
 @pytest.mark.parametrize(
     "settings",
     [{"fusion": name} for name in FUSIONS]
-    + [{"form": "released"}, {"preset": "paper", "text_backbone": "none"}, {"bf16": True}],
+    + [{"form": "released"}, {"preset": "paper", "text_backbone": "none"}, {"bf16": True}]
+    + [{"torch_compile_backend": "aot_eager"}],
     ids=str,
 )
 def test_every_variant_lowers_its_loss(trained, settings):
