@@ -4,6 +4,7 @@ python scripts/benchmark.py --out /tmp/benchmark --rows 3600 360000 3600000
 
 A size is the number of rows after paraphrasing. The data has PathVQA's proportions: about seven questions for each
 image, and half of them distinct. Images are small and both encoders are tiny, so the times are our own code's.
+Fine-tuning takes one step of SmolVLM, so its time is that of getting ready. This script needs Linux or macOS.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -31,6 +33,8 @@ for part in (text, BertTokenizer({word: index for index, word in enumerate(words
     part.save_pretrained("text")
 """
 TINY = {"backbone": "../vision", "text_backbone": "../text", "image_size": 32, "hidden_size": 32, "num_train_epochs": 1}
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+ONE_STEP = {"max_steps": 1, "tiles": False, "validation_groups": 1}
 IMPORTS = """
 from pathlib import Path
 import seqa_datasets as d
@@ -38,15 +42,33 @@ from seqa_bench.predictions import predict
 from seqa_bench.scoring import score_files
 from seqa_bench.training import Recipe, train
 """
+
+
+def flags(settings: dict[str, Any]) -> str:
+    return " ".join(f"--set={name}={value}" for name, value in settings.items())
+
+
 STEPS = {
     "build": ("build slake --from source --out data", "d.build('slake', 'source', 'data')"),
     "augment": ("augment data --out ld", "d.write_folder(d.augment(d.read('data')), Path('ld'))"),
     "load": (None, "d.load('ld')"),
     "train": (
-        "train ld --out model " + " ".join(f"--set={name}={value}" for name, value in TINY.items()),
+        f"train ld --out model {flags(TINY)}",
         f"train(d.read('ld'), Path('model'), Recipe(settings={TINY}))",
     ),
     "predict": ("predict model ld --out p.jsonl", "predict('model', d.read('ld'), out=Path('p.jsonl'))"),
+    "eval": (
+        "eval model --data ld --out evaluation",
+        "from seqa_bench.evaluation.testing import evaluate_models\nevaluate_models(['model'], 'ld', 'evaluation')",
+    ),
+    "fine-tune": (
+        f"train ld --model {SMOLVLM} --out adapter {flags(ONE_STEP)}",
+        f"train(d.read('ld'), Path('adapter'), Recipe(model='{SMOLVLM}', settings={ONE_STEP}))",
+    ),
+    "export": (
+        "export ld --format mumc --out exported",
+        "from seqa_bench.export import export\nexport(d.read('ld'), 'mumc', Path('exported'))",
+    ),
     "score": ("score p.jsonl --json", "score_files([Path('p.jsonl')])"),
     "audit": ("audit ld --json", "d.audit(d.read('ld'))"),
     "report": (
@@ -103,22 +125,19 @@ def main() -> None:
         timed(["-c", TINY_MODELS], args.out, "cache")
     results: dict[str, list[str]] = {}
     for rows in args.rows:
-        if not (folder := args.out / str(rows)).exists():
+        folder = args.out / str(rows)
+        if not folder.exists():
             generate(folder / "source", rows)
         for step in args.steps:
             command, code = STEPS[step]
             ways = {"command": ["-m", "seqa_bench.cli", *command.split()]} if command else {}
             for way, arguments in (ways | {"python": ["-c", IMPORTS + code]}).items():
                 if way in args.interfaces or not command:
-                    results.setdefault(f"{step}, {way}", []).append(result := timed(arguments, folder, f"cache-{way}"))
+                    result = timed(arguments, folder, f"cache-{way}")
+                    results.setdefault(f"{step}, {way}", []).append(result)
                     print(json.dumps([rows, step, way, result]), file=sys.stderr, flush=True)
-    print(
-        markdown(
-            Table(
-                "Time and peak memory", ["Rows", *(f"{n:,}" for n in args.rows)], [[k, *v] for k, v in results.items()]
-            )
-        )
-    )
+    header = ["Rows", *(f"{rows:,}" for rows in args.rows)]
+    print(markdown(Table("Time and peak memory", header, [[name, *cells] for name, cells in results.items()])))
 
 
 if __name__ == "__main__":

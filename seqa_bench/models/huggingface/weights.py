@@ -28,7 +28,8 @@ def load_network(loader: Any, saved: SavedModel, options: Options) -> Any:
             saved.base.source, use_safetensors=True, trust_remote_code=False, use_kernels=False, **settings
         )
         if saved.is_adapter:
-            adapted = import_extra("peft", "lora").PeftModel.from_pretrained(network, saved.source)
+            peft = import_extra("peft", "lora")
+            adapted = peft.PeftModel.from_pretrained(network, saved.source, autocast_adapter_dtype=False)
             # Merging would round the adapter away in weights of low precision.
             network = adapted.merge_and_unload() if network.dtype == torch.float32 else adapted.get_base_model()
     except (OSError, ValueError, ImportError, SafetensorError) as error:
