@@ -23,11 +23,14 @@ def without_loading_bars(library_logging: ModuleType) -> Iterator[None]:
 
 @contextmanager
 def only_slow_weight_bars() -> Iterator[None]:
-    """Within a block, transformers shows its bar for loading or saving weights only once that takes a while."""
+    """Within a block, transformers shows its bar for loading or saving weights only once that takes a while.
+
+    Output that is not a terminal never gets it.
+    """
     from transformers import logging
 
     def late_bar(make_bar: Any, args: tuple[Any, ...], settings: dict[str, Any]) -> Any:
-        return make_bar(*args, **settings | {"delay": SLOW_SECONDS, "leave": False})
+        return make_bar(*args, **settings | {"delay": SLOW_SECONDS, "leave": False, "disable": None})
 
     earlier = logging.set_tqdm_hook(late_bar)
     try:

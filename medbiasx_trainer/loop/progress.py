@@ -29,6 +29,8 @@ class _ProgressLine(TrainerCallback):
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if self.bar is not None:
             self.bar.update()
+        if state.global_step >= state.max_steps and args.logging_strategy == "steps":
+            control.should_log = True  # A run shorter than `logging_steps` would log no loss term at all.
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **kwargs: Any) -> None:
         if state.is_world_process_zero:

@@ -18,6 +18,7 @@ from seqa_bench.cli.options import (
     column_mapping,
 )
 from seqa_core.errors import SeqaError
+from seqa_core.notes import log
 
 Keep = Annotated[
     list[str] | None,
@@ -88,6 +89,8 @@ def augment(
     check_writable(out, "dataset")
     corpus = seqa_datasets.augment(corpus, writer, count, review or (), DEFAULT_MODEL if nli else None)
     seqa_datasets.write_folder(corpus, out)
+    rewrites = int((corpus.rows["variant"] > 0).sum())
+    log.info(f"The dataset has {corpus.rows.height - rewrites:,} questions and {rewrites:,} rewrites of them.")
     print(out)
 
 

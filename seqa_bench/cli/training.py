@@ -18,7 +18,7 @@ MAX_SEED = 2**32 - 1
 Method = Annotated[
     str | None,
     Option(
-        help="The loss: medbiasx, ce, rubi, lpf, gge, rmlvqa, or package.module:Name. --model takes ce or medbiasx.",
+        help="The loss: medbiasx, ce or package.module:Name; without --model, also rubi, lpf, gge or rmlvqa.",
         show_default="medbiasx; ce with --model",
     ),
 ]

@@ -42,7 +42,7 @@ def without_private_columns(rows: pl.DataFrame, kept: Mapping[str, str]) -> pl.D
     left_out = [name for name in rows.columns if name not in allowed and name not in kept]
     if left_out:
         log.info(
-            f"Left out, as they may identify a patient: the columns {', '.join(left_out)}. "
+            f"These columns were left out, as they may identify a patient: {', '.join(left_out)}. "
             "`seqa build --keep COLUMN` carries one along."
         )
     rows = rows.drop(left_out)

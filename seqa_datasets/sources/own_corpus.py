@@ -48,7 +48,7 @@ def own_corpus(name: str, rows: pl.DataFrame, *, keep: Sequence[str] = (), credi
     else:
         rows = rows.with_columns(split=automatic_splits(name, rows))
         notes.append(f"Split 70 / 10 / 20 by {'image content' if rows['patient'].is_null().all() else 'patient'}.")
-        log.info(f"{name} names no splits. {notes[0]}")
+        log.info(f"The table {name} names no splits. {notes[0]}")
     rows = _with_ids(_with_source_rows(rows), kept)
     if "image_id" in kept:
         rows = rows.with_columns(image_id="_source_image_id")

@@ -107,6 +107,7 @@ def test_lora_lowers_the_validation_loss_and_can_be_trained_further(models, corp
     assert not tuned.equals(base)
     assert "# LoRA with ce on demo" in Path("tuned/README.md").read_text()
     card = Path("more/README.md").read_text()
+    assert "loss_ddc" in Path("more/trainer_state.json").read_text()
     assert "LoRA with medbiasx without RMLVQA" in card and "| loss terms | ce, ecc, ddc" in card
 
 

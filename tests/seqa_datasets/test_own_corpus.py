@@ -30,7 +30,7 @@ def test_columns_are_left_out_and_named_unless_harmless_or_kept(caplog):
     caplog.set_level(logging.INFO, "seqa")
     rows = seqa_datasets.read(marked_sheet(Path("sheet")), keep=["Birth Date"]).rows
     assert rows.columns[10:] == ["patient", "birth_date", "modality", "source_row", "split"]
-    assert f"the columns name, notes, origin, {MARKER}." in caplog.text
+    assert f"a patient: name, notes, origin, {MARKER}." in caplog.text
     assert set(rows["origin"]) == {"original"}
 
 
