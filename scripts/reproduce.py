@@ -2,7 +2,7 @@
 
 python scripts/reproduce.py --out runs/papers [--from FOLDER] [--only headline seqa ...]
 
-Several copies may run at once on one --out: they share the work. The tables best and smolvlm want a GPU.
+Several copies may run at once on one --out: they share the work. The tables best and smolvlm take hours without a GPU.
 """
 
 import argparse
