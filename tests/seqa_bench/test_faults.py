@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import struct
@@ -70,11 +71,12 @@ def test_a_killed_data_command_leaves_the_old_folder(python, seqa, slake_files, 
 
 
 def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(python, seqa, slake_files, tiny, tiny_flags):
-    arguments = ["run", "slake", "--from", slake_files, "--epochs", 6, *tiny_flags, "--out", "run"]
+    arguments = ["run", "slake", "--from", slake_files, "--epochs", 6, "--verbose", *tiny_flags, "--out", "run"]
     for moment in ("transformers:TrainerState.save_to_json:4", "polars:DataFrame.write_ndjson:2"):
         result = python("-c", KILL, moment, *arguments, check=False)
         assert result.returncode == -9 and not Path("run/scores.json").exists()
-    assert "'epoch': '1'" not in result.stderr and "'epoch': '6'" in result.stderr  # It resumed.
+    epochs = re.findall(r"\bepoch (\d+)", result.stderr)
+    assert "1" not in epochs and "6" in epochs  # It resumed.
     seqa(*arguments)
     run(seqa_datasets.read("slake", slake_files), Path("whole"), Recipe(settings=tiny | {"num_train_epochs": 6}))
     for name in ("model/model.safetensors", "predictions.jsonl"):
