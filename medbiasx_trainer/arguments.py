@@ -96,9 +96,9 @@ class MedBiasXArguments(TrainingArguments):
             raise unknown("form", self.form, FORMS)
         if self.prior is not None:
             choose("prior", self.prior, HEADS)
-        for name in ("phrasings", "images_per_batch", "per_device_train_batch_size", "per_device_eval_batch_size"):
-            if getattr(self, name) is not None and getattr(self, name) < 1:
-                raise SeqaError(f"The setting {name} must be at least 1, not {getattr(self, name)}.")
+        check_counts(
+            self, ("phrasings", "images_per_batch", "per_device_train_batch_size", "per_device_eval_batch_size")
+        )
         for name in ("swap_weight", "ecc_weight", "ddc_weight", "contrastive_weight", "consistency_weight"):
             if (getattr(self, name) or 0) < 0:
                 raise SeqaError(f"The setting {name} cannot be negative.")
@@ -138,6 +138,14 @@ def fastest_precision(settings: Mapping[str, Any]) -> dict[str, bool]:
     """The setting that turns bfloat16 on where the device has instructions for it, unless `settings` ask for fp16."""
     on_cpu = settings.get("use_cpu", MedBiasXArguments.use_cpu)
     return {"bf16": not settings.get("fp16") and has_fast_bfloat16(on_cpu)}
+
+
+def check_counts(arguments: Any, names: Collection[str]) -> None:
+    """Refuse any of these settings that is set and below 1."""
+    for name in names:
+        value = getattr(arguments, name)
+        if value is not None and value < 1:
+            raise SeqaError(f"The setting {name} must be at least 1, not {value}.")
 
 
 def refuse_ignored(given: Collection[str], ignored: dict[str, str]) -> None:

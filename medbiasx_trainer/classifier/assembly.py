@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from torch.nn import functional as F
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer, ViTImageProcessorPil
 
-from medbiasx_trainer.arguments import option
+from medbiasx_trainer.arguments import check_counts, option
 from medbiasx_trainer.classifier.configuration import MedVqaConfig
 from medbiasx_trainer.classifier.features import text_vectors
 from medbiasx_trainer.classifier.fusions import FUSIONS
@@ -43,9 +43,7 @@ class ModelArguments:
 
     def __post_init__(self) -> None:
         choose("fusion", self.fusion, FUSIONS)
-        for name in ("image_size", "grid_size", "glimpses", "hidden_size", "word_size"):
-            if getattr(self, name) < 1:
-                raise SeqaError(f"The setting {name} must be at least 1, not {getattr(self, name)}.")
+        check_counts(self, ("image_size", "grid_size", "glimpses", "hidden_size", "word_size"))
         for name in ("dropout", "input_dropout", "image_noise"):
             if not 0 <= getattr(self, name) < 1:
                 raise SeqaError(f"The setting {name} must be at least 0 and below 1, not {getattr(self, name)}.")

@@ -17,6 +17,8 @@ from seqa_core.errors import SeqaError
 from seqa_core.rows import has_several_images
 from seqa_datasets import Corpus
 
+HAS_ANSWER = pl.col("answer").str.strip_chars() != ""
+
 
 def build_trainer(corpus: Corpus, args: MedBiasXArguments, model_args: ModelArguments) -> MedBiasXTrainer:
     """A Trainer for a new model. It sees train, and validation's original questions where it needs them."""
@@ -66,7 +68,7 @@ def training_rows(corpus: Corpus, args: MedBiasXArguments) -> pl.DataFrame:
     if args.train_on_validation:
         # Validation's rewrites stay out: where a question recurs, they are the very ones that test gets.
         rows = pl.concat([rows, corpus.split("validation").filter(variant=0)])
-    rows = rows.filter(pl.col("answer").str.strip_chars() != "")
+    rows = rows.filter(HAS_ANSWER)
     if rows.is_empty():
         raise SeqaError(f"No training row of {corpus.about.name} has an answer.")
     return rows

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from medbiasx_trainer.arguments import MedBiasXArguments, fastest_precision, option, refuse_ignored
+from medbiasx_trainer.arguments import MedBiasXArguments, check_counts, fastest_precision, option, refuse_ignored
 from medbiasx_trainer.objectives import Method, token_method_class
 from medbiasx_trainer.settings import field_names, from_settings
 from seqa_core.errors import SeqaError, unknown
@@ -37,9 +37,7 @@ class LoraArguments(MedBiasXArguments):
     def __post_init__(self) -> None:
         if self.prior is not None and self.prior not in PRIORS:
             raise SeqaError(f"A generative model has no head for the prior {self.prior}. Choose same or balanced.")
-        for name in ("lora_rank", "validation_groups"):
-            if getattr(self, name) < 1:
-                raise SeqaError(f"The setting {name} must be at least 1, not {getattr(self, name)}.")
+        check_counts(self, ("lora_rank", "validation_groups"))
         super().__post_init__()
 
     def method_class(self) -> type[Method]:

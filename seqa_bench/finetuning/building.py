@@ -10,7 +10,7 @@ import torch
 from safetensors import safe_open
 from transformers import set_seed
 
-from medbiasx_trainer.loop.building import holds_validation_out, training_rows
+from medbiasx_trainer.loop.building import HAS_ANSWER, holds_validation_out, training_rows
 from medbiasx_trainer.loop.columns import numbered_columns, question_type_list
 from medbiasx_trainer.objectives.swaps import Swapper
 from seqa_bench.evaluation.questions import Questions
@@ -78,7 +78,7 @@ def _validation_sample(corpus: Corpus, args: LoraArguments) -> pl.DataFrame:
     if not holds_validation_out(corpus, args):
         return corpus.rows.clear()
     rows = Questions(corpus, "validation", args.validation_groups).rows
-    return rows.filter(pl.col("answer").str.strip_chars() != "").unique("group_id", keep="last", maintain_order=True)
+    return rows.filter(HAS_ANSWER).unique("group_id", keep="last", maintain_order=True)
 
 
 def _dtype(args: LoraArguments) -> str:
