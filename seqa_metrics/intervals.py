@@ -1,7 +1,7 @@
 """95% bootstrap intervals. They resample images, since the rows of one image are not independent."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -21,6 +21,8 @@ class Estimate:
 
     value: float
     draws: NDArray[np.float64]
+    trials: int = 0
+    """For a share, on how many independent units it rests. For any other figure, 0."""
 
     @classmethod
     def unknown(cls, value: float = np.nan) -> Self:
@@ -33,7 +35,7 @@ class Estimate:
 
     def halfway_to(self, other: Self) -> "Estimate":
         """The mean of two figures, if both come from one `Resampler`."""
-        return Estimate((self.value + other.value) / 2, (self.draws + other.draws) / 2)
+        return Estimate((self.value + other.value) / 2, (self.draws + other.draws) / 2, min(self.trials, other.trials))
 
     @property
     def point(self) -> float | None:
@@ -42,9 +44,18 @@ class Estimate:
 
     @property
     def interval(self) -> list[float] | None:
-        """The lower and upper end of the 95% interval, or `None` if there is none."""
+        """The lower and upper end of the 95% interval, or `None` if there is none.
+
+        A share of none or of all is the same in every resample, however few its units. So it gets the exact binomial
+        interval of Clopper and Pearson.
+        """
         draws = self.draws[~np.isnan(self.draws)]
-        return np.quantile(draws, QUANTILES).tolist() if len(draws) else None
+        if not len(draws):
+            return None
+        if self.trials and self.value in (0, 1):
+            lowest_for_all = QUANTILES[0] ** (1 / self.trials)
+            return [lowest_for_all, 1.0] if self.value == 1 else [0.0, 1 - lowest_for_all]
+        return np.quantile(draws, QUANTILES).tolist()
 
 
 def differences(these: Mapping[str, Estimate], others: Mapping[str, Estimate]) -> dict[str, Estimate]:
@@ -71,6 +82,10 @@ class Resampler:
         self.blocks = units.replace_strict(distinct, random.permutation(self.units) % self.size).rename("block")
         picks = random.integers(self.size, size=(RESAMPLES, self.size))
         self.weights = np.stack([np.bincount(row, minlength=self.size) for row in picks]).astype(np.float64)
+
+    def share(self, blocks: pl.Series, sums: pl.Series, counts: pl.Series | None = None) -> Estimate:
+        """The `mean` of values that lie between 0 and 1, or are true and false."""
+        return replace(self.mean(blocks, sums.cast(pl.Float64), counts), trials=blocks.n_unique())
 
     def mean(self, blocks: pl.Series, sums: pl.Series, counts: pl.Series | None = None) -> Estimate:
         """The mean of some values, on the data and on each resample.

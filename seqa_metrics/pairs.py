@@ -72,10 +72,12 @@ def estimate_pair_accuracy(rows: pl.DataFrame, resampler: Resampler) -> Estimate
         weight_sum += weight.sum(axis=1)
     with np.errstate(invalid="ignore"):
         means = weighted_sum / weight_sum
-    estimate = Estimate.unknown(float(means[0]))
-    if cells["block"].n_unique() > 1:
-        estimate.draws[:resamples] = means[1:]
-    return estimate
+    blocks, pairs = cells["block"].n_unique(), int(weight_sum[0])
+    if blocks < 2:
+        return Estimate.unknown(float(means[0]))
+    draws = np.full(RESAMPLES, np.nan)
+    draws[:resamples] = means[1:]
+    return Estimate(float(means[0]), draws, trials=min(blocks, pairs))
 
 
 def _cells(rows: pl.DataFrame) -> pl.DataFrame:

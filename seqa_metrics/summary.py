@@ -16,12 +16,12 @@ from seqa_metrics.scorers import Judge, choose_scorer, grade
 
 BREAKDOWNS = ("question_type", "modality", "organ")
 MAX_BREAKDOWN_VALUES = 30
-AGREEMENT_FIGURES = {
+AGREEMENT_SHARES = {
     "all_correct": pl.col("correct") == pl.col("size"),
     "consistently_wrong": (pl.col("level") == pl.col("size")) & (pl.col("correct") == 0),
     "inconsistent": pl.col("level") < pl.col("size"),
-    "consistency_level": pl.col("level"),
 }
+AGREEMENT_FIGURES = (*AGREEMENT_SHARES, "consistency_level")
 UNITS = {"patient": "patient", "image_id": "image", "group_id": "group"}
 """What intervals resample: the first of these columns that every row has."""
 _INPUTS = {
@@ -102,15 +102,16 @@ class Scored:
         """The headline figures."""
         truth = pl.col("truth")
         cells = _cells(self.rows, pl.when(truth.is_in(YES_OR_NO)).then(truth))
-        yes, no = (self._mean(cells.filter(part=word)) for word in YES_OR_NO)
+        yes, no = (self._share(cells.filter(part=word)) for word in YES_OR_NO)
         estimates = self._accuracies(cells)
         estimates["balanced_yes_no"] = yes.halfway_to(no)
         estimates["pair_accuracy"] = estimate_pair_accuracy(self.rows, self.resampler)
         if self.groups is not None:
-            estimates["tar_sc"] = self.resampler.mean(*self.groups.select("block", GROUP_ACCURACY))
+            estimates["tar_sc"] = self.resampler.share(*self.groups.select("block", GROUP_ACCURACY))
             reworded = self.groups.filter("is_reworded")
-            for name, value in AGREEMENT_FIGURES.items():
-                estimates[name] = self.resampler.mean(*reworded.select("block", value.cast(pl.Float64)))
+            for name, holds in AGREEMENT_SHARES.items():
+                estimates[name] = self.resampler.share(*reworded.select("block", holds))
+            estimates["consistency_level"] = self.resampler.mean(reworded["block"], reworded["level"])
         return estimates
 
     def summary(self) -> dict[str, Any]:
@@ -152,11 +153,11 @@ class Scored:
         other.table, other.rows = self.table[places], self.rows[places].with_columns(resampler.blocks)
         return other
 
-    def _mean(self, cells: pl.DataFrame, column: str = "credit") -> Estimate:
-        return self.resampler.mean(cells["block"], cells[column], cells["len"])
+    def _share(self, cells: pl.DataFrame, column: str = "credit") -> Estimate:
+        return self.resampler.share(cells["block"], cells[column], cells["len"])
 
     def _accuracies(self, cells: pl.DataFrame) -> dict[str, Estimate]:
-        return {name: self._mean(cells.filter(where)) for name, where in ACCURACY_ROWS.items()}
+        return {name: self._share(cells.filter(where)) for name, where in ACCURACY_ROWS.items()}
 
     def _breakdown(self, rows: pl.DataFrame, part: pl.Expr, *shares: str) -> dict[str, Any]:
         """The accuracies, and the mean of each column in `shares`, for the commonest values of `part`."""
@@ -165,7 +166,7 @@ class Scored:
         breakdown = {}
         for value, size in sizes.head(MAX_BREAKDOWN_VALUES).iter_rows():
             own = cells.filter(part=value)
-            estimates = self._accuracies(own) | {name: self._mean(own, name) for name in shares}
+            estimates = self._accuracies(own) | {name: self._share(own, name) for name in shares}
             breakdown[value] = {"rows": size, **figures(estimates)}
         return breakdown
 

@@ -76,6 +76,9 @@ def _title(scores: dict[str, Any]) -> str:
         if scores.get("synthetic"):
             title += " (synthetic data)"
     title += f", in % with 95% intervals, by the {scores['scorer']} scorer."
+    for probe in _probes(models).values():
+        if probe["probed"] < min(model["rows"] for model in models):
+            title += f' "{probe["label"]}" rests on {probe["probed"]:,} of them.'
     if any(model["uses_image"] is False for model in models):
         title += f" {BLIND_MARK} No clear sign that it uses the image, so low failure rates are no merit."
     return title

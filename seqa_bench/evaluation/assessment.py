@@ -76,7 +76,7 @@ class Assessment:
             its_estimates = estimates[each.probe.name]
             if each is not noise_floor and "variant_failure_rate" in its_estimates:
                 repeats = each.pairs.select("original").join(noise_floor.pairs, on="original")
-                by_chance = resampler.mean(repeats["block"], repeats["fails"].cast(pl.Float64))
+                by_chance = resampler.share(repeats["block"], repeats["fails"])
                 its_estimates["beyond_noise"] = its_estimates["variant_failure_rate"] - by_chance
         return estimates
 

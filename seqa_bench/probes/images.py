@@ -45,8 +45,8 @@ class Shuffled(Probe):
         return (pl.col("original_credit") == 1) & (pl.col("credit") == 1)
 
     def measure(self, pairs: pl.DataFrame, resampler: Resampler) -> dict[str, Estimate]:
-        with_right_image = resampler.mean(pairs["block"], pairs["original_credit"])
-        with_wrong_image = resampler.mean(pairs["block"], pairs["credit"])
+        with_right_image = resampler.share(pairs["block"], pairs["original_credit"])
+        with_wrong_image = resampler.share(pairs["block"], pairs["credit"])
         return {"gain": with_right_image - with_wrong_image, "accuracy": with_wrong_image}
 
     def describe(self, figures: Mapping[str, Any]) -> str:

@@ -114,15 +114,15 @@ class Probe:
         Args:
             pairs: A row for each variant. It has the reply's `vote` and `credit`, the `original_vote` and
                 `original_credit`, whether it `fails`, and the `block` in which its image is resampled.
-            resampler: Gives a mean with its interval.
+            resampler: Gives a `share` or a `mean` with its interval.
 
         Returns:
             The share of questions with a failing variant as `failure_rate`, and that of the variants themselves.
         """
         probed = pairs.group_by("original").agg(pl.col("block").first(), pl.col("fails").any())
         return {
-            "failure_rate": resampler.mean(probed["block"], probed["fails"].cast(pl.Float64)),
-            "variant_failure_rate": resampler.mean(pairs["block"], pairs["fails"].cast(pl.Float64)),
+            "failure_rate": resampler.share(probed["block"], probed["fails"]),
+            "variant_failure_rate": resampler.share(pairs["block"], pairs["fails"]),
         }
 
     def describe(self, figures: Mapping[str, Any]) -> str:

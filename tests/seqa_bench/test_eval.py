@@ -81,6 +81,9 @@ def test_always_yes_is_steady_but_fails_negation_and_is_marked_blind(demo):
     assert json.loads(Path("out/scores.json").read_text())["models"][1]["name"] == "Oracle"
     table = Path("out/table.md").read_text()
     assert r"| always\_yes † |" in table and "| Oracle |" in table and r"\dag{}" in Path("out/table.tex").read_text()
+    negated = blind["probes"]["negate"]
+    assert f'"Fails negate" rests on {negated["probed"]} of them.' in table and table.count("rests on") == 1
+    assert 0 < negated["intervals"]["failure_rate"][0] < 1 and 0 < blind["intervals"]["pair_accuracy"][1] < 1
     row = json.loads(Path("out/always_yes/predictions-negate.jsonl").read_text().splitlines()[0])
     assert (row["model"], row["probe"], row["reading"]) == ("always_yes", "negate", "yes") and "image" not in row
 

@@ -29,6 +29,7 @@ def scores_of(count):
             probe: {"label": f"Gain over {probe}", "figure": "gain", **figures(number, "gain")}
             for probe in ("shuffled", "blank")
         }
+        probes = {probe: about | {"probed": 1061} for probe, about in probes.items()}
         model = {"name": name, "rows": 1061, "uses_image": number > 0, "probes": probes}
         model["difference"] = figures(number, "accuracy")
         models.append(model | figures(number, "accuracy", "pair_accuracy"))

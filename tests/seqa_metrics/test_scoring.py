@@ -78,6 +78,13 @@ def test_intervals_follow_the_number_of_images_not_of_rows(images):
     assert high - low == pytest.approx(2 * 1.96 * 0.5 / images**0.5, rel=0.12)
 
 
+@pytest.mark.parametrize(("reply", "interval"), [("no", [0, 0.3694]), ("yes", [0.6306, 1])])
+def test_none_or_all_of_eight_images_has_the_exact_binomial_interval(reply, interval):
+    table = pl.DataFrame({"image_id": [image for image in range(8) for _ in range(5)]})
+    table = table.with_columns(prediction=pl.lit(reply), answer=pl.lit("yes"), answer_type=pl.lit("closed"))
+    assert summarize(table)["intervals"]["accuracy"] == pytest.approx(interval, abs=1e-4)
+
+
 def test_intervals_resample_patients_where_they_are_known():
     table = pl.DataFrame({"image_id": list("abcd"), "patient": ["p", "p", "p", None], "prediction": "a"})
     scored = Scored(table.with_columns(answer=pl.lit("a"), answer_type=pl.lit("open")))
