@@ -58,7 +58,7 @@ def augment(
     nli: Annotated[bool, Option("--nli", help="Also check each rewrite with an NLI model.")] = False,
     base_url: BaseUrl = None,
     concurrency: Concurrency = 4,
-    requests_per_minute: Rate = 60,
+    requests_per_minute: Rate = None,
     prompt: Annotated[Path | None, Option(help="A file with your own instructions.", rich_help_panel="LLM")] = None,
     send_images: Annotated[
         bool, Option("--send-images", help="Send pixels and answers too, as the paper does.", rich_help_panel="LLM")

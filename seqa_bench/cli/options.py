@@ -26,7 +26,10 @@ Paraphraser = Annotated[
 ]
 BaseUrl = Annotated[str | None, Option(help="The LLM server, as in http://localhost:8000/v1.", rich_help_panel="LLM")]
 Concurrency = Annotated[int, Option(help="Requests in flight at once.", rich_help_panel="LLM")]
-Rate = Annotated[int, Option(help="The most requests in any minute.", rich_help_panel="LLM")]
+Rate = Annotated[
+    int | None,
+    Option(help="The most requests in any minute.", show_default="60, or no limit on localhost", rich_help_panel="LLM"),
+]
 Split = Annotated[str, Option(help="train, validation or test.")]
 Count = Annotated[int, Option(help="Rewrites for each question.")]
 Groups = Annotated[int | None, Option(min=1, help="Test on a fixed random sample of this many questions.")]

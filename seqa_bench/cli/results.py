@@ -34,7 +34,7 @@ def score(
     ] = None,
     base_url: BaseUrl = None,
     concurrency: Concurrency = 4,
-    requests_per_minute: Rate = 60,
+    requests_per_minute: Rate = None,
     as_json: Json = False,
     style: Format = "table",
     report: Annotated[Path | None, Option(help="Also write an HTML report to this file.")] = None,

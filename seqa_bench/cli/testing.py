@@ -84,7 +84,7 @@ def evaluate(
     quantization: Quantization = None,
     base_url: BaseUrl = None,
     concurrency: Concurrency = 4,
-    requests_per_minute: Rate = 60,
+    requests_per_minute: Rate = None,
 ) -> None:
     """Test models: are they right, steady under rewording, and do they look at the image? Run again, it resumes.
 
@@ -140,7 +140,7 @@ def predict(
     quantization: Quantization = None,
     base_url: BaseUrl = None,
     concurrency: Concurrency = 4,
-    requests_per_minute: Rate = 60,
+    requests_per_minute: Rate = None,
 ) -> None:
     """Write a model's answer to every row of a split. Run again after a kill, it resumes.
 

@@ -27,7 +27,8 @@ class Options:
         prior: For a classifier of ours: `same`, `balanced` or `reversed`, in place of the one that it was saved with.
         base_url: An endpoint's server.
         concurrency: An endpoint's requests in flight at once.
-        requests_per_minute: The most that an endpoint is sent in any minute.
+        requests_per_minute: The most that an endpoint is sent in any minute. By default 60, unless it is on this
+            computer.
 
     >>> Options(tiles=False).changed()
     ['tiles']
@@ -44,7 +45,7 @@ class Options:
     prior: str | None = None
     base_url: str | None = None
     concurrency: int = 4
-    requests_per_minute: int = 60
+    requests_per_minute: int | None = None
 
     def __post_init__(self) -> None:
         if self.dtype not in DTYPES:

@@ -13,6 +13,8 @@ from seqa_core.images import open_image
 
 MAX_IMAGE_SIDE = 1024
 TIMEOUT_SECONDS = 600
+REMOTE_REQUESTS_PER_MINUTE = 60
+THIS_COMPUTER = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 CACHED_IMAGES = 32
 """Requests go in the order of their images, so a few encoded images serve all those in flight."""
 FAST_PNG_COMPRESSION = 3
@@ -43,7 +45,8 @@ class Endpoint:
         model: The model's name at the server. Gemini has a default.
         base_url: A server other than the provider's own. By default `OPENAI_BASE_URL` or `GOOGLE_GEMINI_BASE_URL`.
         concurrency: The most requests in flight at once.
-        requests_per_minute: The most requests in any minute, retries included.
+        requests_per_minute: The most requests in any minute, retries included. By default there is no limit for a
+            server on this computer, and 60 for any other.
 
     >>> Endpoint("openai", "medgemma", "http://localhost:8000/v1").host
     'localhost:8000'
@@ -53,13 +56,13 @@ class Endpoint:
     model: str | None = None
     base_url: str | None = None
     concurrency: int = 4
-    requests_per_minute: int = 60
+    requests_per_minute: int | None = None
 
     def __post_init__(self) -> None:
         choose("provider", self.provider, PROVIDERS)
         if not self.name:
             raise SeqaError(f"Name the model to use, as in {self.provider}:MODEL.")
-        if self.concurrency < 1 or self.requests_per_minute < 1:
+        if self.concurrency < 1 or (self.requests_per_minute is not None and self.requests_per_minute < 1):
             raise SeqaError("The concurrency and the requests per minute must be at least 1.")
         if self.url and not _is_web_address(self.url):
             # The address is not shown, since it may hold a password.
@@ -104,6 +107,19 @@ class Endpoint:
         """The server's host and port, without any user name and password. It is empty for the provider's own."""
         _credentials, _, host = urlsplit(self.url or "").netloc.rpartition("@")
         return host
+
+    @property
+    def rate_limit(self) -> int | None:
+        """The most requests in any minute, or `None` if there is no limit.
+
+        >>> Endpoint("gemini").rate_limit, Endpoint("openai", "medgemma", "http://localhost:8000/v1").rate_limit
+        (60, None)
+        """
+        if self.requests_per_minute is not None:
+            return self.requests_per_minute
+        if urlsplit(self.url or "").hostname in THIS_COMPUTER:
+            return None
+        return REMOTE_REQUESTS_PER_MINUTE
 
     @property
     def identity(self) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ class Session:
         self.counts: Counter[str] = Counter()
         self._counts_lock = threading.Lock()
         self._stopped = threading.Event()
-        self._limiter = Limiter(Rate(endpoint.requests_per_minute, Duration.MINUTE))
+        self._limiter = Limiter(Rate(endpoint.rate_limit, Duration.MINUTE)) if endpoint.rate_limit else None
         self._free_slots = threading.Semaphore(endpoint.concurrency)
         self._slots_lock = threading.Lock()
 
@@ -157,7 +157,7 @@ class Session:
 
     def _wait_for_rate_limit(self) -> None:
         while not self._stopped.is_set():
-            if self._limiter.try_acquire(blocking=False):
+            if self._limiter is None or self._limiter.try_acquire(blocking=False):
                 return
             self._stopped.wait(RATE_LIMIT_POLL_SECONDS)
         raise CancelledError

@@ -37,6 +37,13 @@ def test_a_request_that_others_crowded_out_is_sent_again_with_none_beside_it(fak
     assert session.counts["sent again alone"] > 0
 
 
+def test_a_server_on_this_computer_is_not_held_to_a_rate(fake_llm):
+    session = Session(Endpoint("openai", "fake", fake_llm(lambda asked: "yes").url))
+    session.each(lambda number: session.ask(Prompt("", f"Is rib {number} intact?")), range(70), "Asking")
+    assert session.counts["requests"] == 70 and session.endpoint.rate_limit is None
+    assert Endpoint("openai", "fake", "http://localhost.example.org/v1").rate_limit == 60
+
+
 def test_a_request_that_overflows_alone_too_is_too_long(fake_llm):
     server = fake_llm(lambda asked: CROWDED)
     assert session_with(server).ask(Prompt("", "Why?")).status == "too long" and len(server.asked) == 2
