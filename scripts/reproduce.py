@@ -7,6 +7,7 @@ Several copies may run at once on one --out: they share the work. The tables bes
 
 import argparse
 import json
+import shutil
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -64,7 +65,7 @@ PAPER = {"preset": "paper", "bf16": True}
 BEFORE_MEMORISING = Row("paper, 12 epochs", "slake-bias", PAPER | {"num_train_epochs": 12})
 BEST = {"preset": "best"}
 SMOLVLM = {"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "tiles": False}
-TUNED = SMOLVLM | {"method": "ce", "num_train_epochs": 3, "learning_rate": 2e-4}
+TUNED = SMOLVLM | {"method": "ce", "num_train_epochs": 2}
 TWO_PHRASINGS = TUNED | {"phrasings": 2}
 SWAPPED = TUNED | {"prior": "balanced"}
 SMOLVLM_ROWS = [
@@ -182,7 +183,9 @@ def result(row: Row, seed: int, out: Path, source: tuple[str, ...]) -> dict[str,
             print(f"Training {row.label} on {row.train}, seed {seed}", file=sys.stderr)
             tests = [read(name, source) for name in test_names(row)]
             measured: Any = measure_generative if "model" in row.settings else measure
-            write_json(path, measured(read(row.train, source), tests, seed=seed, **row.settings))
+            scratch = path.with_suffix("")
+            write_json(path, measured(read(row.train, source), tests, scratch, seed=seed, **row.settings))
+            shutil.rmtree(scratch, ignore_errors=True)
         figures = json.loads(path.read_text())[test]
         for name in row.part:
             figures = figures[name]

@@ -17,7 +17,10 @@ BATCH_SIZE = 256
 def answer_rows(
     model: MedVqaModel, processor: MedVqaProcessor, rows: pl.DataFrame, image_digests: Mapping[str, str]
 ) -> list[str]:
-    """The likeliest answer to each row. With `options`, it is the likeliest of those."""
+    """The likeliest answer to each row. With `options`, it is the likeliest of those.
+
+    This freezes the model, so that each image and question is encoded once.
+    """
     encoded = EncodedRows(rows, image_digests, model.requires_grad_(False).eval(), processor)
     candidates, answers = Candidates(model, processor, encoded.answers), list[str]()
     for batch in torch.arange(len(encoded)).split(BATCH_SIZE):
