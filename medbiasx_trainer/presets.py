@@ -19,7 +19,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "images_per_batch": 16,
         "per_device_train_batch_size": 512,
         "phrasings": 2,
-        "num_train_epochs": 100,
+        "num_train_epochs": 75,
         "learning_rate": 0.002,
         "encoder_learning_rate": 1e-4,
         "encoder_rate_decay": 0.8,
