@@ -9,6 +9,8 @@ from medbiasx_trainer.settings import field_names, from_settings
 from seqa_core.errors import SeqaError, unknown
 
 PRIORS = ("same", "balanced")
+LOWEST_RATE, HIGHEST_RATE = 2e-4, 1e-3
+RATE_TIMES_WIDTH = 0.6
 
 
 @dataclass
@@ -24,7 +26,7 @@ class LoraArguments(MedBiasXArguments):
     per_device_train_batch_size: int = option(128, "The most training rows in a batch, on each device.")
     per_device_eval_batch_size: int = option(4, "Evaluation rows in a batch, on each device.")
     num_train_epochs: float = option(1.0, "Epochs. Each draws every question once.")
-    learning_rate: float = option(2e-4, "The peak learning rate.")
+    learning_rate: float | None = option(None, "The peak rate. By default, by the model's width.")  # type: ignore[assignment]
     weight_decay: float = option(0.0, "AdamW's weight decay.")
     label_smoothing: float = option(0.0, "Label smoothing, over the whole vocabulary.")
     logging_strategy: str = option("steps", "When to log each loss term: no, epoch or steps.")
@@ -49,6 +51,15 @@ class LoraArguments(MedBiasXArguments):
         if self.prior == "same" and self.swap_weight:
             ignored["swap_weight"] = "swaps would move the model away from the prior same"
         return ignored
+
+
+def default_learning_rate(width: int) -> float:
+    """LoRA's usual rate suits models with billions of weights. A narrower one needs more, or it learns too little.
+
+    >>> default_learning_rate(576), default_learning_rate(1200), default_learning_rate(4096)
+    (0.001, 0.0005, 0.0002)
+    """
+    return min(max(RATE_TIMES_WIDTH / width, LOWEST_RATE), HIGHEST_RATE)
 
 
 def lora_arguments(settings: dict[str, Any]) -> LoraArguments:

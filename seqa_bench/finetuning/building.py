@@ -15,7 +15,7 @@ from medbiasx_trainer.loop.columns import numbered_columns, question_type_list
 from medbiasx_trainer.objectives.swaps import Swapper
 from seqa_bench.evaluation.questions import Questions
 from seqa_bench.examples import examples_of
-from seqa_bench.finetuning.arguments import LoraArguments
+from seqa_bench.finetuning.arguments import LoraArguments, default_learning_rate
 from seqa_bench.finetuning.images import EncodedImages
 from seqa_bench.finetuning.rows import Rows
 from seqa_bench.finetuning.trainer import LoraTrainer
@@ -49,6 +49,8 @@ def lora_trainer(name: str, corpus: Corpus, args: LoraArguments) -> LoraTrainer:
         raise SeqaError(f"The setting tiles would be ignored: {generative.name} is no chat model. Remove it.")
     if has_several_images(train):
         generative.check_several_images()
+    if args.learning_rate is None:
+        args.learning_rate = default_learning_rate(generative.network.config.get_text_config().hidden_size)
     _fit_batches(args, generative, train)
     rows = Rows(train, validation)
     trainer = LoraTrainer(

@@ -111,6 +111,12 @@ def test_lora_lowers_the_validation_loss_and_can_be_trained_further(models, corp
     assert "LoRA with medbiasx without RMLVQA" in card and "| loss terms | ce, ecc, ddc" in card
 
 
+@pytest.mark.parametrize("kind", ["blip", "chat"])
+def test_a_narrow_model_gets_a_high_rate_unless_one_is_given(new, models, kind):
+    assert new(models[kind]).create_optimizer().param_groups[0]["lr"] == 1e-3
+    assert new(models[kind], learning_rate=5e-5).create_optimizer().param_groups[0]["lr"] == 5e-5
+
+
 def test_an_adapter_that_cannot_be_trained_as_asked_is_refused(new, models):
     (model,) = load_models([models["chat"]], Options())
     peft.get_peft_model(model.network, peft.LoraConfig(target_modules=["q_proj"])).save_pretrained("with-tower")
