@@ -1,8 +1,9 @@
 """The device that this process computes on, and its share of the work under `accelerate launch`.
 
-Torch is imported only when one of these is called.
+Torch is imported only when one of these needs it.
 """
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,9 @@ T = TypeVar("T")
 
 CPU_FLAGS = Path("/proc/cpuinfo")
 """Only Linux has it. On other systems, a CPU computes in float32."""
+KERNEL_CACHE_VARIABLES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
+"""Those of oneDNN, and of torch's wrapper around it. Either cache alone keeps a kernel alive."""
+CACHED_KERNELS = 64
 
 
 def processes() -> Any:
@@ -24,6 +28,15 @@ def processes() -> Any:
 def own_share(items: Sequence[T]) -> Sequence[T]:
     state = processes()
     return items[state.process_index :: state.num_processes]
+
+
+def keep_few_kernels() -> None:
+    """On a CPU, torch keeps a bfloat16 kernel for each of the last 1,024 shapes, which can come to gigabytes.
+
+    Packed batches seldom have the same shape twice, so few are worth keeping. This must precede the first product.
+    """
+    for name in KERNEL_CACHE_VARIABLES:
+        os.environ.setdefault(name, str(CACHED_KERNELS))
 
 
 def has_fast_bfloat16(on_cpu: bool) -> bool:

@@ -10,7 +10,7 @@ from transformers import AutoProcessor, BitsAndBytesConfig
 
 from seqa_bench.models.options import Options
 from seqa_bench.models.saved import SavedModel
-from seqa_core.devices import has_fast_bfloat16, processes
+from seqa_core.devices import has_fast_bfloat16, keep_few_kernels, processes
 from seqa_core.errors import SeqaError, first_line
 from seqa_core.extras import import_extra
 from seqa_core.quiet import only_slow_weight_bars
@@ -20,6 +20,7 @@ from seqa_core.quiet import only_slow_weight_bars
 def load_network(loader: Any, saved: SavedModel, options: Options) -> Any:
     """The network, with the LoRA adapter on it if `saved` is one."""
     gc.collect()  # A finished Trainer holds its network in a cycle, and the device may not have room for two.
+    keep_few_kernels()
     settings = {"dtype": resolved_dtype(options), "device_map": options.device_map or {"": processes().device}}
     if options.quantization:
         settings["quantization_config"] = _quantization(options.quantization)
