@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -35,9 +36,7 @@ class Candidates:
         known = {text: label for text, label in labels.items() if label is not None}
         if len(known) == len(labels) or self.model.text_encoder is None:
             return max(known, key=lambda text: float(probabilities[known[text]]), default=None)
-        learned = self._vectors(self.answers)
-        centre = learned.mean(0)
-        cosines = F.normalize(self._vectors(list(labels)) - centre, dim=-1) @ F.normalize(learned - centre, dim=-1).T
+        cosines = self._directions(list(labels)) @ self._learned_directions.T
         return list(labels)[int((((cosines - 1) / TEMPERATURE).exp() @ probabilities).argmax())]
 
     def from_question(self, probabilities: Tensor, question: str) -> str | None:
@@ -52,6 +51,17 @@ class Candidates:
         if probabilities.max() >= SURE and normalize_answer(likeliest) not in ("yes", "no"):
             return None
         return self.best(probabilities, offered)
+
+    @cached_property
+    def _centre(self) -> Tensor:
+        return self._vectors(self.answers).mean(0)
+
+    @cached_property
+    def _learned_directions(self) -> Tensor:
+        return self._directions(self.answers)
+
+    def _directions(self, texts: Sequence[str]) -> Tensor:
+        return F.normalize(self._vectors(texts) - self._centre, dim=-1)
 
     def _vectors(self, texts: Sequence[str]) -> Tensor:
         new = [text for text in texts if text not in self.vectors]
