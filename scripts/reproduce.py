@@ -81,9 +81,10 @@ SMOLVLM_SKEWED = {
     "ce": TUNED,
 }
 BEST_ROWS = [
-    *(Row("best", name, BEST, seeds=3) for name in ("slake", "slake-ld", "vqa-rad-framed", "vqa-rad")),
-    Row("best, on validation too", "slake", BEST | {"train_on_validation": True}, seeds=3),
-    Row("best", "slake", BEST, seeds=3, test="slake-ld"),
+    Row("best", "slake-ld", BEST, seeds=3),
+    Row("best, on validation too", "slake-ld", BEST | {"train_on_validation": True}, seeds=3),
+    Row("best", "vqa-rad-framed", BEST),
+    Row("best", "vqa-rad", BEST),
 ]
 
 
@@ -145,7 +146,7 @@ TABLES: dict[str, tuple[list[Row], tuple[str, ...]]] = {
         [row for name in REWORDED_TESTS for row in reworded_rows(name)],
         ("originals", "tar_sc", "inconsistent", "all_correct"),
     ),
-    "best": (BEST_ROWS, ("originals", "accuracy_open", "accuracy_closed", "where", "tar_sc", "inconsistent")),
+    "best": (BEST_ROWS, ("originals", "where", "tar_sc", "inconsistent")),
     "smolvlm": (SMOLVLM_ROWS, ("originals", "tar_sc", "inconsistent", "all_correct")),
     "smolvlm-skewed": (
         [Row(label, "slake-mostly-yes", settings) for label, settings in SMOLVLM_SKEWED.items()],
