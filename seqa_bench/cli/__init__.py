@@ -1,5 +1,6 @@
 """The `seqa` command. It only parses, calls and prints, and each command imports what it needs when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -9,6 +10,9 @@ import typer
 from seqa_bench.cli import data, results, sharing, testing, training
 from seqa_core import SeqaError
 from seqa_core.notes import show_notes
+
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""At Python's own 700, the garbage collector takes a fifth of the time of importing torch or reading many rows."""
 
 app = typer.Typer(
     help="Measure and fix how medical VQA models react to rewording and to language priors. Start with `seqa eval`.",
@@ -36,6 +40,7 @@ for command in (
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     show_notes()
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a redirected output cannot hold every path's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
