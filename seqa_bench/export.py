@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import cycle, islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from seqa_core.example import OPTION_LETTERS, Example
 from seqa_core.images import open_image
 from seqa_core.notes import log, progress
 from seqa_core.rows import has_several_images
+from seqa_core.threads import in_threads
 from seqa_core.writes import replacing_folder
 from seqa_datasets import Corpus, shareable
 
@@ -71,7 +72,8 @@ def _write_m2i2(rows: pl.DataFrame, folder: Path) -> None:
     _write_images(rows, folder)
     columns = ("qid", "image_name", "question", "answer", pl.col("answer_type").str.to_uppercase(), "question_type")
     for (split,), part in rows.group_by("split"):
-        _write_json(folder / f"{split}.json", part.select(*columns, phrase_type=pl.lit("freeform")).to_dicts())
+        records = part.select(*columns, phrase_type=pl.lit("freeform"))
+        _write_json(folder / f"{split}.json", records.iter_rows(named=True))
     answers = _answer_list(rows)
     # Repeats fill a short list, so that the model can give no answer that it could not give before.
     if len(answers) < RANKED_ANSWERS:
@@ -99,10 +101,10 @@ def _write_llava_med(rows: pl.DataFrame, folder: Path) -> None:
     _write_images(rows, folder)
     for (split,), part in rows.group_by("split"):
         lines = part.select(question_id="qid", image="image_name", text="question").iter_rows(named=True)
-        text = "".join(json.dumps(line) + "\n" for line in lines)
-        (folder / f"{split}.jsonl").write_text(text, encoding="ascii", newline="\n")
+        with (folder / f"{split}.jsonl").open("w", encoding="ascii", newline="\n") as file:
+            file.writelines(json.dumps(line) + "\n" for line in lines)
     training_rows = rows.filter(split="train").iter_rows(named=True)
-    _write_json(folder / "train.json", [_conversation(row) for row in training_rows])
+    _write_json(folder / "train.json", map(_conversation, training_rows))
 
 
 WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
@@ -165,16 +167,26 @@ def _answer_list(rows: pl.DataFrame) -> list[str]:
     return sorted(answers)
 
 
-def _write_json(path: Path, value: object) -> None:
-    """The file is plain ASCII, because the loaders open it in the platform's own encoding."""
-    path.write_text(json.dumps(value), encoding="ascii")
+def _write_json(path: Path, items: Iterable[object]) -> None:
+    """Write a list item by item, to spare memory. It is ASCII, as the loaders open it in the platform's encoding."""
+    with path.open("w", encoding="ascii") as file:
+        file.write("[")
+        for number, item in enumerate(items):
+            if number:
+                file.write(", ")
+            file.write(json.dumps(item))
+        file.write("]")
 
 
 def _write_images(rows: pl.DataFrame, folder: Path) -> None:
     """They are saved as upright 8-bit RGB, because the loaders would clip a 16-bit image and ignore its EXIF turn."""
     (folder / "images").mkdir()
-    for name, path in progress(rows.unique("image_name").select("image_name", "image").rows(), "Writing images"):
-        open_image(path).save(folder / "images" / name, compress_level=FASTEST_PNG_COMPRESSION)
+    sources = dict(rows.select("image_name", "image").unique("image_name").rows())
+
+    def write(name: str) -> None:
+        open_image(sources[name]).save(folder / "images" / name, compress_level=FASTEST_PNG_COMPRESSION)
+
+    in_threads(write, sources, "Writing images")
 
 
 @lru_cache(maxsize=TSV_IMAGES_REMEMBERED)

@@ -17,8 +17,6 @@ from seqa_core.quiet import ignore_warnings_of
 
 ImageLike = Image.Image | Path | str
 
-IMAGE_THREADS = 4
-"""How many images are decoded at once. PIL lets other threads run while it decodes."""
 JPEG_START = b"\xff\xd8"
 TURNED_ORIENTATIONS = range(2, 9)
 """The EXIF orientations of an image that must be turned or mirrored to be upright."""

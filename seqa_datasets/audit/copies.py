@@ -5,7 +5,6 @@ greatest difference in any one place decides: two slices of one scan agree on th
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -14,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from seqa_core.images import IMAGE_THREADS, grey_square, is_jpeg, open_image
-from seqa_core.notes import progress
+from seqa_core.images import grey_square, is_jpeg, open_image
+from seqa_core.threads import in_threads
 from seqa_datasets.linking import clusters
 
 THUMBNAIL_SIDE = 16
@@ -70,9 +69,7 @@ def find_copies(paths: Mapping[str, str], splits: Sequence[Sequence[str]]) -> di
     """
     if len(splits) < 2:
         return {}
-    with ThreadPoolExecutor(IMAGE_THREADS) as pool:
-        made = progress(pool.map(_sketch, paths.values()), "Comparing images", len(paths))
-        sketches = dict(zip(paths, made, strict=True))
+    sketches = dict(zip(paths, in_threads(_sketch, paths.values(), "Comparing images"), strict=True))
     splits = [[name for name in names if sketches[name].detail.std() >= FLAT_CONTRAST] for names in splits]
     splits = [names for names in splits if names]
     thumbnails = [np.stack([_thumbnail(sketches[name]) for name in names]) for names in splits]

@@ -1,28 +1,24 @@
 """Copies a user's images into the cache, without their names and metadata."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 
 from seqa_core.cache import cache_folder, digest, file_digest
 from seqa_core.errors import SeqaError
 from seqa_core.image_metadata import without_metadata
-from seqa_core.images import IMAGE_THREADS, check_image, count_frames, dicom_header
-from seqa_core.notes import log, progress
+from seqa_core.images import check_image, count_frames, dicom_header
+from seqa_core.notes import log
 from seqa_core.rows import image_lists, image_paths
+from seqa_core.threads import in_threads
 from seqa_core.writes import replacing_file
 from seqa_datasets.sources.embedded import ImageStore
 from seqa_datasets.sources.patients import patient_key
 
 CLEANING_VERSION = 1
 """Raise this when `without_metadata` would give other bytes, so that the copies are made again."""
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ def with_clean_images(rows: pl.DataFrame) -> pl.DataFrame:
     `_file_contents` has the hashes of the row's source files, and `_file_patient` is whom the first one shows.
     """
     paths = image_paths(rows)
-    files = dict(zip(paths, _in_threads(_describe, paths, "Reading images"), strict=True))
+    files = dict(zip(paths, in_threads(_describe, paths, "Reading images"), strict=True))
     if marked := [file for file in files.values() if file.has_burned_in_text]:
         log.warning(
             f"{len(marked)} DICOM files say that they have identifying text in their pixels. It is not removed."
@@ -62,7 +58,7 @@ def with_clean_images(rows: pl.DataFrame) -> pl.DataFrame:
         path, frame = picture
         return _clean_copy(Path(path), frame, memos / digest(CLEANING_VERSION, files[path].content, frame), store)
 
-    copies = dict(zip(pictures, _in_threads(copy, pictures, "Removing metadata"), strict=True))
+    copies = dict(zip(pictures, in_threads(copy, pictures, "Removing metadata"), strict=True))
     views = views.select(
         "_view",
         _copies=pl.Series([[copies[picture] for picture in view] for view in shown]),
@@ -72,11 +68,6 @@ def with_clean_images(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.join(views, on="_view", maintain_order="left")
     rows = rows.with_columns(image=pl.col("_copies").list.first(), more_images=pl.col("_copies").list.slice(1))
     return rows.drop("_view", "_paths", "_frame", "_copies")
-
-
-def _in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
-    with ThreadPoolExecutor(IMAGE_THREADS) as pool:
-        return list(progress(pool.map(work, items), label, len(items)))
 
 
 def _describe(name: str) -> _SourceFile:

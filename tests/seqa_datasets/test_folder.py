@@ -51,6 +51,20 @@ def test_a_moved_folder_still_loads_and_can_be_augmented_in_place(slake_files):
     assert seqa_datasets.load("moved")["test"].num_rows == 22
 
 
+def test_only_the_images_that_changed_in_a_folder_are_decoded_again(slake_files, monkeypatch):
+    folder = seqa_datasets.build("slake", slake_files)
+    with monkeypatch.context() as patch:
+        patch.delattr(Image, "open")
+        assert seqa_datasets.read(folder).splits == ["train", "validation", "test"]
+    image = next((folder / "images").iterdir())
+    image.write_bytes(image.read_bytes()[:-20])
+    with pytest.raises(SeqaError, match=image.name):
+        seqa_datasets.read(folder)
+    image.unlink()
+    with pytest.raises(SeqaError, match=image.name):
+        seqa_datasets.read(folder)
+
+
 def test_a_folders_rows_cannot_point_outside_it(slake_files):
     path = seqa_datasets.build("slake", slake_files) / "test.parquet"
     pl.read_parquet(path).with_columns(file_name=pl.lit("../../source/imgs/xmlab0/source.jpg")).write_parquet(path)
