@@ -74,12 +74,15 @@ SMOLVLM_ROWS = [
     Row("LoRA", "slake", TUNED, test="slake-ld"),
     Row("zero-shot", "slake-ld", SMOLVLM),
 ]
-SMOLVLM_SKEWED = {
-    "medbiasx with swaps": SWAPPED | {"method": "medbiasx"},
-    "ce with swaps": SWAPPED | {"swap_weight": 3},
-    "medbiasx without swaps": TUNED | {"method": "medbiasx", "prior": "same"},
-    "ce": TUNED,
-}
+CE_WITH_SWAPS = SWAPPED | {"swap_weight": 3}
+MEDBIASX_WITH_SWAPS = SWAPPED | {"method": "medbiasx"}
+SMOLVLM_SKEWED_ROWS = [
+    Row("LoRA", "slake-mostly-yes", TUNED),
+    Row("ce with swaps", "slake-mostly-yes", CE_WITH_SWAPS),
+    Row("the same, shuffled images", "slake-mostly-yes", CE_WITH_SWAPS, part=("shuffled",)),
+    Row("medbiasx with swaps", "slake-mostly-yes", MEDBIASX_WITH_SWAPS),
+    Row("the same, shuffled images", "slake-mostly-yes", MEDBIASX_WITH_SWAPS, part=("shuffled",)),
+]
 BEST_ROWS = [
     Row("best", "slake-ld", BEST, seeds=3),
     Row("best, on validation too", "slake-ld", BEST | {"train_on_validation": True}, seeds=3),
@@ -148,10 +151,7 @@ TABLES: dict[str, tuple[list[Row], tuple[str, ...]]] = {
     ),
     "best": (BEST_ROWS, ("originals", "where", "tar_sc", "inconsistent")),
     "smolvlm": (SMOLVLM_ROWS, ("originals", "tar_sc", "inconsistent", "all_correct")),
-    "smolvlm-skewed": (
-        [Row(label, "slake-mostly-yes", settings) for label, settings in SMOLVLM_SKEWED.items()],
-        ("accuracy", *LOOKING),
-    ),
+    "smolvlm-skewed": (SMOLVLM_SKEWED_ROWS, ("accuracy", *LOOKING)),
 }
 
 
