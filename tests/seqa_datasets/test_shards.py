@@ -121,6 +121,15 @@ def test_a_damaged_or_missing_shard_is_named():
         seqa_datasets.read("packed")
 
 
+def test_a_damaged_image_within_a_shard_is_refused_when_read():
+    corpus = built([0, 1])
+    image = Path(corpus.rows["image"][0])
+    image.write_bytes(image.read_bytes()[:60])
+    write_hub_folder(corpus, Path("packed"))
+    with pytest.raises(SeqaError):
+        seqa_datasets.read("packed")
+
+
 def test_a_manifest_cannot_point_outside_its_folder():
     write_hub_folder(built([0]), Path("packed"))
     manifest = Path("packed/seqa.json")
