@@ -33,6 +33,11 @@ def file_digest(path: Path) -> str:
     return state.hexdigest()
 
 
+def is_named_by_content(path: Path) -> bool:
+    """Whether a file exists, and its name without the suffix is still its `file_digest`."""
+    return path.is_file() and path.stem == file_digest(path)
+
+
 def seal(folder: Path) -> None:
     """Record a finished folder's content, so that `is_sealed` can tell it from an unfinished or damaged one."""
     (folder / SEAL).write_text(_folder_digest(folder), encoding="utf-8")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from seqa_core.cache import cache_folder, digest, file_digest
+from seqa_core.cache import cache_folder, digest, file_digest, is_named_by_content
 from seqa_core.errors import SeqaError
 from seqa_core.image_metadata import without_metadata
 from seqa_core.images import check_image, count_frames, dicom_header
@@ -96,7 +96,7 @@ def _clean_copy(path: Path, frame: int | None, memo: Path, store: ImageStore) ->
     """Decoding is slow, so the file `memo` remembers which copy was made of each source."""
     with suppress(OSError, ValueError):
         copy = store.folder / memo.read_text(encoding="utf-8")
-        if file_digest(copy) == copy.name:
+        if is_named_by_content(copy):
             return str(copy)
     if not dicom_header(path):  # A DICOM file is decoded anyway.
         check_image(path)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
-from seqa_core.cache import cache_folder, file_digest
+from seqa_core.cache import cache_folder, is_named_by_content
 from seqa_core.errors import SeqaError
 from seqa_core.tables import text_table
 from seqa_core.writes import replacing_file
@@ -39,20 +39,16 @@ class ImageStore:
             The path of the stored file.
         """
         path = self.folder / xxhash.xxh3_128_hexdigest(content)
-        if path not in self._known_whole and not _is_whole(path):
+        if path not in self._known_whole and not is_named_by_content(path):
             try:
                 with replacing_file(path) as draft:
                     draft.write_bytes(content)
             except PermissionError:
                 # Windows cannot replace an open file. Another thread or command may have just stored and opened it.
-                if not _is_whole(path):
+                if not is_named_by_content(path):
                     raise
         self._known_whole.add(path)
         return str(path)
-
-
-def _is_whole(path: Path) -> bool:
-    return path.is_file() and file_digest(path) == path.name
 
 
 def check_downloaded(images: pl.Series, name: Path | str, *folders: Path | str) -> None:
