@@ -67,12 +67,22 @@ BEST = {"preset": "best"}
 SMOLVLM = {"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "tiles": False}
 TUNED = SMOLVLM | {"method": "ce", "num_train_epochs": 2}
 TWO_PHRASINGS = TUNED | {"phrasings": 2}
+LONGER = {"num_train_epochs": 8}
 SWAPPED = TUNED | {"prior": "balanced"}
 SMOLVLM_ROWS = [
     Row("LoRA, two phrasings with consistency", "slake-ld", TWO_PHRASINGS),
     Row("LoRA, two phrasings", "slake-ld", TWO_PHRASINGS | {"consistency_weight": 0}),
     Row("LoRA", "slake", TUNED, test="slake-ld"),
     Row("zero-shot", "slake-ld", SMOLVLM),
+    Row("LoRA, 8 epochs", "slake", TUNED | LONGER, test="slake-ld"),
+    *(
+        Row(
+            f"8 epochs, consistency weight {weight}",
+            "slake-ld",
+            TWO_PHRASINGS | LONGER | {"consistency_weight": weight},
+        )
+        for weight in (0, 1, 4)
+    ),
 ]
 CE_WITH_SWAPS = SWAPPED | {"swap_weight": 3}
 MEDBIASX_WITH_SWAPS = SWAPPED | {"method": "medbiasx"}
@@ -86,8 +96,8 @@ SMOLVLM_SKEWED_ROWS = [
 BEST_ROWS = [
     Row("best", "slake-ld", BEST, seeds=3),
     Row("best, on validation too", "slake-ld", BEST | {"train_on_validation": True}, seeds=3),
-    Row("best", "vqa-rad-framed", BEST),
-    Row("best", "vqa-rad", BEST),
+    Row("best", "vqa-rad-framed", BEST, seeds=3),
+    Row("best", "vqa-rad", BEST, seeds=3),
 ]
 
 
@@ -187,11 +197,12 @@ def result(row: Row, seed: int, out: Path, source: tuple[str, ...]) -> dict[str,
             scratch = path.with_suffix("")
             write_json(path, measured(read(row.train, source), tests, scratch, seed=seed, **row.settings))
             shutil.rmtree(scratch, ignore_errors=True)
-        figures = json.loads(path.read_text())[test]
-        for name in row.part:
-            figures = figures[name]
-        return figures
-    return None
+    if not path.exists():
+        return None
+    figures = json.loads(path.read_text())[test]
+    for name in row.part:
+        figures = figures[name]
+    return figures
 
 
 def test_names(row: Row) -> list[str]:
