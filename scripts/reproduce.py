@@ -62,7 +62,6 @@ ABLATIONS = {
     "both": {},
 }
 PAPER = {"preset": "paper", "bf16": True}
-BEFORE_MEMORISING = Row("paper, 12 epochs", "slake-bias", PAPER | {"num_train_epochs": 12})
 BEST = {"preset": "best"}
 SMOLVLM = {"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "tiles": False}
 TUNED = SMOLVLM | {"method": "ce", "num_train_epochs": 2}
@@ -154,7 +153,7 @@ TABLES: dict[str, tuple[list[Row], tuple[str, ...]]] = {
         [Row(f"m = {m}", "slake-bias", NO_SWAPS | ({} if m == 1 else {"ecc_margin": m})) for m in (0, 0.5, 1, 1.5, 2)],
         ACCURACIES,
     ),
-    "paper": ([*(row for name in (*BIASED, *STANDARD) for row in paper_rows(name)), BEFORE_MEMORISING], ACCURACIES),
+    "paper": ([row for name in (*BIASED, *STANDARD) for row in paper_rows(name)], ACCURACIES),
     "seqa": (
         [row for name in REWORDED_TESTS for row in reworded_rows(name)],
         ("originals", "tar_sc", "inconsistent", "all_correct"),
