@@ -66,22 +66,12 @@ BEST = {"preset": "best"}
 SMOLVLM = {"model": "HuggingFaceTB/SmolVLM-256M-Instruct", "tiles": False}
 TUNED = SMOLVLM | {"method": "ce", "num_train_epochs": 2}
 TWO_PHRASINGS = TUNED | {"phrasings": 2}
-LONGER = {"num_train_epochs": 8}
 SWAPPED = TUNED | {"prior": "balanced"}
 SMOLVLM_ROWS = [
     Row("LoRA, two phrasings with consistency", "slake-ld", TWO_PHRASINGS),
     Row("LoRA, two phrasings", "slake-ld", TWO_PHRASINGS | {"consistency_weight": 0}),
     Row("LoRA", "slake", TUNED, test="slake-ld"),
     Row("zero-shot", "slake-ld", SMOLVLM),
-    Row("LoRA, 8 epochs", "slake", TUNED | LONGER, test="slake-ld"),
-    *(
-        Row(
-            f"8 epochs, consistency weight {weight}",
-            "slake-ld",
-            TWO_PHRASINGS | LONGER | {"consistency_weight": weight},
-        )
-        for weight in (0, 1, 4)
-    ),
 ]
 CE_WITH_SWAPS = SWAPPED | {"swap_weight": 3}
 MEDBIASX_WITH_SWAPS = SWAPPED | {"method": "medbiasx"}
@@ -95,8 +85,8 @@ SMOLVLM_SKEWED_ROWS = [
 BEST_ROWS = [
     Row("best", "slake-ld", BEST, seeds=3),
     Row("best, on validation too", "slake-ld", BEST | {"train_on_validation": True}, seeds=3),
-    Row("best", "vqa-rad-framed", BEST, seeds=3),
-    Row("best", "vqa-rad", BEST, seeds=3),
+    Row("best", "vqa-rad-framed", BEST),
+    Row("best", "vqa-rad", BEST),
 ]
 
 
